@@ -1,0 +1,1 @@
+"""One Excel report per tenant, every night."""

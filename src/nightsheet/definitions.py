@@ -1,0 +1,119 @@
+"""Reading TOML into checked models, with mistakes reported by file, key and remedy."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from nightsheet.errors import NightsheetError, did_you_mean
+
+MAX_DEFINITION_BYTES = 1_000_000
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_AMOUNT = r"(\d{1,6}(?:\.\d+)?)\s*(ms|[smhdw])\s*"
+
+
+def parse_duration(value: object) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    text = str(value).strip().lower()
+    if text != "0" and not re.fullmatch(f"(?:{_AMOUNT})+", text):
+        raise ValueError(f'"{value}" is not a length of time; write it with a unit, like "90s", "5m", "1h30m" or "7d"')
+    return timedelta(seconds=sum(float(amount) * _SECONDS[unit] for amount, unit in re.findall(_AMOUNT, text)))
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.casefold(): name for name in available_timezones() - {"localtime"}}
+
+
+def parse_zone(text: str) -> str:
+    """The IANA name of a zone that may be typed in any case, with spaces for underscores."""
+    if text == "UTC":  # spares the usual case a walk through the zone database
+        return text
+    if name := _zones().get(text.strip().replace(" ", "_").casefold()):
+        return name
+    hint = did_you_mean(text, _zones().values()) or '; use an IANA name such as "Europe/Berlin"'
+    raise ValueError(f'"{text}" is not a time zone{hint}')
+
+
+def _above_zero(length: timedelta) -> timedelta:
+    if not length:
+        raise ValueError("must be longer than zero")
+    return length
+
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+PositiveDuration = Annotated[Duration, AfterValidator(_above_zero)]
+ZoneName = Annotated[str, AfterValidator(parse_zone)]
+
+
+class Definition(BaseModel):
+    """A table of a TOML file. Fields marked `exclude` are set by the loader, not by the author."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                known = [name for name, field in cls.model_fields.items() if not field.exclude]
+                hint = did_you_mean(key, known) or f"; the keys are {', '.join(known)}"
+                raise ValueError(f'no key "{key}"{hint}')
+        return data
+
+
+def read_text(path: Path) -> str:
+    """A definition or SQL file as text."""
+    try:
+        if path.stat().st_size > MAX_DEFINITION_BYTES:
+            raise ValueError(f"is over the limit of {MAX_DEFINITION_BYTES:,} bytes")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ValueError("is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"is not valid TOML: {error}") from None
+
+
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Turn a bad value met while reading `file` into one message that names it."""
+    try:
+        yield
+    except ValidationError as error:
+        raise NightsheetError(f"{file}: {_explain(error.errors()[0])}") from None
+    except ValueError as error:
+        raise NightsheetError(f"{file}: {error}") from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    match error["type"]:
+        case "missing":
+            return f'the key "{key}" is missing; add it'
+        case "value_error":
+            problem = str(error["ctx"]["error"])
+        case "literal_error":
+            problem = f'"{error["input"]}" is not allowed; use {error["ctx"]["expected"]}'
+        case "list_type" | "tuple_type":
+            problem = "must be a list: [...] for values, or [[...]] above each entry"
+        case "model_type" | "dict_type":
+            problem = "must be a table of keys"
+        case _:
+            problem = error["msg"].replace("Input should", "must")
+    return f"{key}: {problem}" if key else problem

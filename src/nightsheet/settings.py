@@ -1,0 +1,85 @@
+"""nightsheet.toml, with overrides from the environment."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from nightsheet.definitions import Definition, Duration, PositiveDuration, ZoneName, blaming, read_toml
+from nightsheet.errors import NightsheetError, did_you_mean
+from nightsheet.periods import Calendar
+
+FILE = "nightsheet.toml"
+
+
+class Scheduler(Definition):
+    tick: PositiveDuration = timedelta(seconds=30)
+    horizon: Duration = timedelta(seconds=90)
+    lease: PositiveDuration = timedelta(seconds=90)
+    attempts: PositiveInt = 3
+    retry_delay: Duration = timedelta(minutes=1)
+    time_limit: PositiveDuration = timedelta(hours=1)
+
+
+class Source(Definition):
+    name: str = Field("default", exclude=True)
+    root: Path = Field(Path(), exclude=True)
+    url: str = Field("", repr=False)
+    timezone: ZoneName = "UTC"
+    max_concurrent: PositiveInt = 2
+    timeout: PositiveDuration = timedelta(minutes=30)
+    isolation: Literal["column", "schema", "database", "rls"] = "column"
+    tenant_column: str = "tenant_id"
+    shared: tuple[str, ...] = ()
+    tables: dict[str, str] = {}
+    safe_functions: tuple[str, ...] = ()
+    rls_setting: str = "app.tenant_id"
+
+
+class Settings(Definition, BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="NIGHTSHEET_", env_nested_delimiter="__", env_ignore_empty=True)
+
+    root: Path = Field(exclude=True)
+    ledger_url: str = Field("sqlite:///var/ledger.db", repr=False)
+    redis_url: str | None = Field(None, repr=False)
+    storage_url: str = Field("var/files", repr=False)
+    public_url: str = "http://localhost:8000"
+    retention: PositiveDuration = timedelta(days=90)
+    calendar: Calendar = Field(default_factory=Calendar)
+    scheduler: Scheduler = Field(default_factory=Scheduler)
+    sources: dict[str, Source] = {}
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    @model_validator(mode="before")
+    @classmethod
+    def _place_sources(cls, data: dict[str, Any]) -> dict[str, Any]:
+        sources = data.get("sources")
+        for name, source in sources.items() if isinstance(sources, dict) else ():
+            if not isinstance(source, dict):
+                raise ValueError(f'"{name}" belongs under a heading such as [sources.default], not under [sources]')
+            source.update(name=name, root=data["root"])
+        return data
+
+    def source(self, name: str) -> Source:
+        if name not in self.sources:
+            hint = did_you_mean(name, self.sources) or f"; add [sources.{name}] with its url"
+            raise NightsheetError(f'{FILE}: there is no source "{name}"{hint}')
+        return self.sources[name]
+
+
+def load_settings(root: Path) -> Settings:
+    with blaming(FILE):
+        written = read_toml(root / FILE) if (root / FILE).exists() else {}
+        return Settings(**{**written, "root": root.resolve()})

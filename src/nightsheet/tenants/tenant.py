@@ -1,0 +1,34 @@
+"""One customer, as the registry lists it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from zoneinfo import ZoneInfo
+
+
+@dataclass(frozen=True, slots=True)
+class Tenant:
+    id: str
+    name: str
+    timezone: str = "UTC"
+    emails: tuple[str, ...] = ()
+    active: bool = True
+    source: str = "default"
+    schema: str | None = None
+    extra: Mapping[str, str | None] = field(default_factory=dict, hash=False)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def columns(self) -> dict[str, str | bool | None]:
+        """Each value under its column's name: `:tenant_<column>` in SQL and `{{tenant.<column>}}` in templates."""
+        return {
+            "id": self.id,
+            "name": self.name,
+            "timezone": self.timezone,
+            "emails": ", ".join(self.emails),
+            "active": self.active,
+            "source": self.source,
+            "schema": self.schema,
+            **self.extra,
+        }

@@ -1,0 +1,1 @@
+"""Writes workbooks. Knows nothing of SQL or tenants."""

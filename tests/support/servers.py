@@ -1,0 +1,149 @@
+"""Throwaway PostgreSQL, MariaDB and Redis servers on free loopback ports."""
+
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psycopg
+import pymysql
+import redis
+
+from tests.support.needs import program
+from tests.support.waiting import wait_for
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """Use as a context manager. `stop` and `start` restart it with its data and port."""
+
+    stop_signal = signal.SIGTERM
+    not_ready = ()
+
+    def __init__(self):
+        self.port = free_port()
+        self.names = (f"db{number}" for number in itertools.count())
+        # PostgreSQL and MariaDB refuse to run as root.
+        self.user = "nobody" if os.geteuid() == 0 else None
+
+    def __enter__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="nightsheet-server-"))
+        try:
+            if self.user:
+                shutil.chown(self.folder, self.user)
+            self.prepare()
+            self.start()
+        except BaseException:
+            shutil.rmtree(self.folder)
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def prepare(self):
+        pass
+
+    def run(self, *command):
+        subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
+
+    def start(self):
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(self.command(), user=self.user, cwd=self.folder, stdout=log, stderr=log)
+        wait_for(self.is_up, f"{type(self).__name__} to start")
+
+    def is_up(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with suppress(self.not_ready):
+            self.ping()
+            return True
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait(60)
+
+
+class Postgres(Server):
+    stop_signal = signal.SIGINT
+    not_ready = psycopg.OperationalError
+
+    def __init__(self, **options):
+        super().__init__()
+        self.options = {"listen_addresses": "127.0.0.1", "unix_socket_directories": "", "fsync": "off", **options}
+
+    def prepare(self):
+        initdb = program("initdb", "postgresql")
+        self.run(initdb, "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+
+    def command(self):
+        options = [f"--{name}={value}" for name, value in self.options.items()]
+        return [program("postgres", "postgresql"), "-D", "data", "-p", str(self.port), *options]
+
+    def url(self, database="postgres"):
+        return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
+
+    def ping(self):
+        psycopg.connect(self.url()).close()
+
+    def new_database(self):
+        name = next(self.names)
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"create database {name}")
+        return self.url(name)
+
+
+class MariaDB(Server):
+    not_ready = pymysql.OperationalError
+
+    def options(self):
+        return ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=16M"]
+
+    def prepare(self):
+        install = program("mariadb-install-db", "mariadb-server")
+        self.run(install, *self.options(), "--auth-root-authentication-method=normal", "--skip-test-db")
+
+    def command(self):
+        network = ["--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self.folder}/socket"]
+        fast = ["--innodb-flush-log-at-trx-commit=0", "--character-set-server=utf8mb4"]
+        return [program("mariadbd", "mariadb-server"), *self.options(), *network, *fast]
+
+    def connect(self):
+        return closing(pymysql.connect(host="127.0.0.1", port=self.port, user="root"))
+
+    def ping(self):
+        with self.connect():
+            pass
+
+    def new_database(self):
+        name = next(self.names)
+        with self.connect() as connection:
+            connection.query(f"create database {name}")
+        return f"mysql://root@127.0.0.1:{self.port}/{name}"
+
+
+class Redis(Server):
+    not_ready = redis.ConnectionError
+
+    def command(self):
+        return [program("redis-server", "redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def client(self):
+        return redis.Redis.from_url(self.url())
+
+    def ping(self):
+        with self.client() as client:
+            client.ping()
