@@ -1,0 +1,46 @@
+"""What a workbook is asked to hold, and what writing it came to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from nightsheet.columns import Result
+
+ColumnType = Literal["text", "number", "date", "datetime", "time", "boolean"]
+
+
+@dataclass(frozen=True)
+class ColumnStyle:
+    """A report's wishes for one column; what is left out follows from the column's type and values."""
+
+    format: str | None = None
+    width: float | None = None
+    type: ColumnType | None = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    type: Literal["bar", "line", "pie"]
+    title: str | None
+    x: str
+    y: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TableData:
+    """`read` is called once, and its batches are drained before the next table is read."""
+
+    name: str
+    read: Callable[[], Result]
+    totals: Sequence[str] = ()
+    columns: Mapping[str, ColumnStyle] = field(default_factory=dict)
+    charts: Sequence[Chart] = ()
+
+
+@dataclass(frozen=True)
+class Written:
+    rows: int
+    notes: list[str]
