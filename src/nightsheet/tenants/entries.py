@@ -1,0 +1,145 @@
+"""From the rows of one list to its tenants, each with what is wrong with it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from nightsheet.tenants.cells import Row, check_size
+from nightsheet.tenants.header import STANDARD_COLUMNS, column_keys, find_header
+from nightsheet.tenants.tenant import Tenant
+from nightsheet.tenants.values import MAX_CELL_LENGTH, TICKS, check_id, parse_emails, parse_timezone, tidy, yes_or_no
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One row of a list: a tenant, or else a fault."""
+
+    file: str
+    row: int
+    id: str | None
+    active: bool
+    tenant: Tenant | None = None
+    fault: str | None = None
+
+
+def read_entries(file: str, rows: Sequence[Row], *, typed: bool) -> tuple[list[str], list[Entry]]:
+    """The list's columns and entries. `typed` lists come from people; the others are exact."""
+    if not rows:
+        raise ValueError('is empty; start it with a header such as "id,name,timezone,emails"')
+    header = find_header(rows if typed else rows[:1])
+    if header is None:
+        first = [cell.strip()[:40] for cell in rows[0].cells if cell.strip()]
+        raise ValueError(f'has no column "id"; name the ids so in the header (it starts: {", ".join(first[:8])})')
+    check_size(columns=len(header.cells))
+    positions = column_keys(header.cells)
+    body = [row for row in rows if row.number > header.number]
+    if typed:
+        body = _without_decoration(body, header, positions)
+    trim = _layout_trimmer(body, header, positions["id"]) if typed else None
+    marks = {cell.strip().casefold() for cell in _column(body, positions.get("active"))} - {""}
+    listing = _Listing(file, positions, len(header.cells), trim, blank_is_active=not (marks and marks <= TICKS))
+    return list(positions), [listing.entry(row) for row in body]
+
+
+def _column(rows: Sequence[Row], position: int | None) -> list[str]:
+    return [row.cells[position] for row in rows if position is not None and position < len(row.cells)]
+
+
+def _without_decoration(body: list[Row], header: Row, positions: dict[str, int]) -> list[Row]:
+    """Leave out empty rows, comments, the header repeated, and a last row of totals."""
+    body = [
+        row
+        for row in body
+        if row.cells != header.cells
+        and (row.fault or any(map(str.strip, row.cells)))
+        and not row.cells[0].startswith(("# ", "```"))
+    ]
+    if body:
+        standard = [_column(body[-1:], positions.get(column)) for column in STANDARD_COLUMNS]
+        words = [cell.strip() for cells in standard for cell in cells if any(map(str.isalpha, cell))]
+        if len(positions) > 1 and len(words) == 1 and _TOTAL.fullmatch(words[0]):
+            return body[:-1]
+    return body
+
+
+def _layout_trimmer(body: list[Row], header: Row, position: int) -> Callable[[str], str]:
+    """Spaces that pad the whole id column are layout. Those on a single id are kept: `Val2 ` may not be `Val2`."""
+    ids = [cell for cell in _column(body, position) if cell.strip()]
+
+    def is_layout(side: int) -> bool:
+        padded = sum(cell[side].isspace() for cell in ids)
+        return padded == len(ids) > 1 or (header.cells[position][side].isspace() and 2 * padded >= len(ids))
+
+    left, right = is_layout(0), is_layout(-1)
+    return str.strip if left and right else str.lstrip if left else str.rstrip if right else lambda text: text
+
+
+@dataclass(frozen=True, slots=True)
+class _Listing:
+    file: str
+    positions: dict[str, int]
+    width: int
+    trim_id: Callable[[str], str] | None
+    """None for a list that is not typed."""
+    blank_is_active: bool
+
+    def entry(self, row: Row) -> Entry:
+        tenant_id, active = None, True
+        try:
+            miscount = self._miscount(row)
+            # With a cell too many or too few, only the first is sure to be under its own heading.
+            if not miscount or self.positions["id"] == 0:
+                tenant_id = self._id(row)
+            if tenant_id is None or miscount:
+                raise ValueError(row.fault or miscount)
+            values = self._values(row)
+            active = self._active(values.get("active", ""))
+            if row.fault:
+                raise ValueError(row.fault)
+            return Entry(self.file, row.number, tenant_id, active, _tenant(tenant_id, active, values))
+        except ValueError as error:
+            return Entry(self.file, row.number, tenant_id, active, fault=row.fault or str(error))
+
+    def _miscount(self, row: Row) -> str | None:
+        counts = f"it has {len(row.cells)} cells and the header has {self.width}"
+        if len(row.cells) > self.width and any(map(str.strip, row.cells[self.width :])):
+            return f"{counts}; put quotes around a value that holds the separator"
+        if len(row.cells) < self.width and len(row.cells) <= max(self.positions.values()):
+            return f"{counts}; add a separator for each empty value"
+        return None
+
+    def _id(self, row: Row) -> str:
+        text = row.cells[self.positions["id"]]
+        if self.trim_id and type(text) is str:
+            text = self.trim_id(text)
+            text = kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(text)) else text
+        check_id(text, typed=self.trim_id is not None)
+        return text
+
+    def _values(self, row: Row) -> dict[str, str]:
+        if max(map(len, row.cells)) > MAX_CELL_LENGTH:
+            raise ValueError(f"a cell is over the limit of {MAX_CELL_LENGTH:,} characters; shorten it or leave it out")
+        clean = tidy if self.trim_id else str
+        return {key: clean(row.cells[position]) for key, position in self.positions.items()}
+
+    def _active(self, text: str) -> bool:
+        active = yes_or_no(text.strip()) if text.strip() else self.blank_is_active
+        if active is None:
+            raise ValueError(f'active is "{text}"; write yes or no')
+        return active
+
+
+def _tenant(tenant_id: str, active: bool, values: dict[str, str]) -> Tenant:
+    return Tenant(
+        id=tenant_id,
+        name=values.get("name") or tenant_id,
+        timezone=parse_timezone(values.get("timezone", "").strip()),
+        emails=parse_emails(emails) if (emails := values.get("emails")) else (),
+        active=active,
+        source=values.get("source") or "default",
+        schema=values.get("schema") or None,
+        extra={key: value or None for key, value in values.items() if key not in STANDARD_COLUMNS},
+    )

@@ -1,0 +1,134 @@
+"""Tenant lists kept in Excel, read as their cells show them."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, time
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+from zlib import error as ZlibError
+
+from openpyxl import load_workbook
+
+from nightsheet.tenants.cells import MAX_BYTES, MAX_COLUMNS, Damaged, Row, check_size
+from nightsheet.tenants.header import HEADER_WITHIN, find_header
+
+MAX_UNPACKED_BYTES = 2 * MAX_BYTES
+_EXCEL_ROWS = 1_048_576
+_EXCEL_DIGITS = 15
+_UNREADABLE = (BadZipFile, ZlibError, EOFError, LookupError, SyntaxError, TypeError, NotImplementedError)
+_FORMAT_TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|.')
+
+
+def read_excel(path: Path) -> list[Row]:
+    try:
+        with ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise ValueError(f"is over the limit of {MAX_UNPACKED_BYTES:,} bytes unpacked; save the list as CSV")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # about what it would drop if it saved the file
+            return _read(path)
+    except _UNREADABLE:
+        raise ValueError("is not a readable workbook; save it again from Excel, with no password") from None
+
+
+def _read(path: Path) -> list[Row]:
+    with (
+        path.open("rb") as file,
+        closing(load_workbook(file, read_only=True, keep_links=False)) as typed,
+        closing(load_workbook(file, read_only=True, keep_links=False, data_only=True)) as calculated,
+    ):
+        title = _list_sheet(calculated)
+        rows = list(_filled_rows(typed[title]))
+        if any(cell.data_type == "f" for _, cells in rows for cell in cells):
+            results = dict(_filled_rows(calculated[title]))
+            rows = [(number, _with_results(cells, results.get(number, ()))) for number, cells in rows]
+        width = max((len(cells) for _, cells in rows), default=0)
+        return [_row(number, cells, width) for number, cells in rows]
+
+
+def _list_sheet(book: Any) -> str:
+    """The one visible sheet that has a header with an id."""
+    titles: list[str] = [
+        sheet.title
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+        and find_header([_row(number, cells, 0) for number, cells in _filled_rows(sheet, HEADER_WITHIN)])
+    ]
+    titles = [title for title in titles if title.strip().casefold() == "tenants"] or titles
+    if len(titles) > 1:
+        raise ValueError(f'the sheets "{titles[0]}" and "{titles[1]}" both have ids; name the right one "Tenants"')
+    return titles[0] if titles else str(book.worksheets[0].title)
+
+
+def _filled_rows(sheet: Any, last: int = _EXCEL_ROWS) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    sheet.reset_dimensions()  # some programs declare a wrong size
+    for number, cells in enumerate(sheet.iter_rows(), start=1):
+        if number > last:
+            return
+        # A formula whose result is empty text has no value, but the type "str".
+        filled = [cell.column for cell in cells if cell.value is not None or cell.data_type == "str"]
+        if filled:
+            check_size(rows=number, columns=filled[-1])
+            yield number, cells[: min(filled[-1], MAX_COLUMNS)]
+
+
+def _with_results(cells: tuple[Any, ...], results: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The cells, each formula replaced by the result that was saved with it, if any was."""
+    saved = {cell.column: cell for cell in results if cell.value is not None or cell.data_type == "str"}
+    return tuple(saved.get(cell.column, cell) if cell.data_type == "f" else cell for cell in cells)
+
+
+def _row(number: int, cells: tuple[Any, ...], width: int) -> Row:
+    fault = None
+    for cell in cells:
+        if cell.data_type == "e":
+            fault = f"cell {cell.coordinate} shows {cell.value}; mend it"
+        elif cell.data_type == "f":
+            fault = f"the formula in {cell.coordinate} has no saved result; open the file in Excel and save it"
+    return Row(number, [*map(_shown, cells), *[""] * (width - len(cells))], fault)
+
+
+def _shown(cell: Any) -> str:
+    match value := cell.value:
+        case _ if value is None or cell.data_type in ("e", "f"):
+            return ""
+        case str():
+            return value
+        case bool():
+            return str(value).lower()
+        case int() | float():
+            return _number(value, cell.number_format)
+        case datetime() if value.time() == time():
+            return Damaged(value.date())
+    return Damaged(value)
+
+
+def _number(value: float, number_format: str) -> str:
+    """A whole number as its format lays it out: 7 under `000` is 007, and under `"C-"0000` is C-0007."""
+    plain = f"{value:.{_EXCEL_DIGITS}g}"
+    if not plain.lstrip("-").isdigit():
+        return Damaged(plain)
+    if number_format.casefold() in ("general", "@"):
+        return plain
+    tokens = _FORMAT_TOKEN.findall(number_format)
+    tokens = tokens[: tokens.index(";")] if ";" in tokens else tokens
+    # How separators and decimals look depends on the reader's language.
+    if value < 0 or {".", "%", "/", "E", "e"} & set(tokens) or ("," in tokens and value >= 1000):
+        return Damaged(plain)
+    places = [place for place, token in enumerate(tokens) if token in ("0", "#", "?")]
+    if not places:
+        return Damaged(plain)
+    shown = [_literal(token) for token in tokens]
+    digits = plain
+    for place in reversed(places):
+        taken = len(digits) if place == places[0] else 1
+        shown[place] = digits[-taken:] or ("0" if tokens[place] == "0" else "")
+        digits = digits[:-taken]
+    return "".join(shown).strip()
+
+
+def _literal(token: str) -> str:
+    return "" if token[0] in "_*[," else token[1:] if token[0] == "\\" else token.strip('"')

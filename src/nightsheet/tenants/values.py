@@ -1,0 +1,74 @@
+"""The values of a tenant's standard columns, from the text that people write in them."""
+
+import re
+from functools import lru_cache
+from unicodedata import normalize
+
+from nightsheet.definitions import parse_zone
+from nightsheet.tenants.cells import Damaged
+
+MAX_ID_LENGTH = 200
+MAX_CELL_LENGTH = 10_000
+
+TICKS = frozenset({"x", "✓", "✔", "✔️", "✅", "☑"})
+# "01" and "00" are BIT(1) values. The foreign words are those that Excel saves for TRUE and FALSE, and yes and no.
+_YES = TICKS | {"true", "t", "yes", "y", "on", "active", "enabled", "1", "1.0", "01"}
+_YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "ja", "oui", "sí", "si", "sì", "sim"}
+_NO = {"false", "f", "no", "n", "off", "inactive", "disabled", "0", "0.0", "00"}
+_NO |= {"falsch", "faux", "falso", "onwaar", "nein", "non", "nee", "não"}
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_EXPONENT = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_ADDRESS = re.compile(r'[^\s@<>()\[\]\\:"\x00-\x1f]+@[\w-]+(\.[\w-]+)*')
+
+
+def tidy(text: str) -> str:
+    """Typed text without what cannot be seen: outer and no-break spaces, NULs, accents stored apart."""
+    return normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
+
+
+def check_id(text: str, *, typed: bool) -> None:
+    if not text.strip():
+        raise ValueError("it has no id; add one")
+    if isinstance(text, Damaged) or (typed and _EXPONENT.fullmatch(text.strip())):
+        remedy = "format the column as Text and type the id again" if typed else "cast the id to text"
+        raise ValueError(f'the id "{text}" was stored as a number, date or bytes and may have changed; {remedy}')
+    if len(text) > MAX_ID_LENGTH:
+        raise ValueError(f"the id is over the limit of {MAX_ID_LENGTH} characters")
+    if _CONTROL.search(text):
+        raise ValueError(f"the id {text!r} holds a tab, line break or control character; remove it")
+
+
+def yes_or_no(text: str) -> bool | None:
+    word = text.casefold()
+    return True if word in _YES else False if word in _NO else None
+
+
+def parse_timezone(text: str) -> str:
+    name, fault = _zone(text or "UTC")
+    if fault:
+        raise ValueError(fault)
+    return name
+
+
+@lru_cache(maxsize=1000)
+def _zone(text: str) -> tuple[str, str | None]:
+    """Remembers refusals too: looking for the nearest zone is slow, and a wrong one tends to fill its column."""
+    try:
+        return parse_zone(text), None
+    except ValueError as error:
+        return text, str(error)
+
+
+def parse_emails(text: str) -> tuple[str, ...]:
+    """The addresses, each once, also when pasted from a mail program as `"Name" <address>`."""
+    addresses: dict[str, str] = {}
+    for part in re.split(r"[,;\n]", re.sub(r'"[^"]*"\s*<', "<", text)):
+        name, bracket, rest = part.strip().partition("<")
+        bracketed = bracket and rest.endswith(">") and "@" not in name
+        for word in (rest[:-1] if bracketed else part).split():
+            address = word.removeprefix("mailto:")
+            if not _ADDRESS.fullmatch(address):
+                raise ValueError(f'"{part.strip()}" is not an email address; mend or remove it')
+            addresses.setdefault(address.casefold(), address)
+    return tuple(addresses.values())
