@@ -1,10 +1,10 @@
 """A query's result as it travels from a source to a sheet: described columns, and batches of their values.
 
 A batch is a polars frame with one or both of two fields for each column, so that a value which does not fit its
-column (NaN, a zero date, a word among SQLite's numbers) travels beside those that do. A row has at most one of them:
+column (a zero date, a word among SQLite's numbers) travels beside those that do. A row has at most one of them:
 
-- `value_field(index)` is a number (Int64, Float64, or a String of its digits), a Boolean, a Date, a Datetime on the
-  tenant's clock, or a Duration, which also stands for a time of day;
+- `value_field(index)` is a number (Int64, Float64, or a String as the database spells it), a Boolean, a Date, a
+  Datetime on the tenant's clock, or a Duration, which also stands for a time of day;
 - `text_field(index)` is text.
 """
 
@@ -62,10 +62,11 @@ class Hint:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The batches can be read once, and none is empty."""
+    """The batches can be read once, and none is empty. `zone` is the tenant's, for timestamps that name another."""
 
     columns: tuple[Column, ...]
     batches: Iterator["pl.DataFrame"]
+    zone: str | None = None
 
 
 def value_field(index: int) -> str:

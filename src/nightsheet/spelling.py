@@ -1,0 +1,141 @@
+"""Whole columns of values read from text, and spelled as text."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from nightsheet.columns import NUMBERS, Kind
+
+Fields = tuple[pl.Series | None, pl.Series | None]
+"""One column of a batch: its values, and its text."""
+
+_IT = pl.first()
+_LENGTH = _IT.str.len_bytes()
+_MICROSECONDS = pl.Duration("us")
+_NO_TIME = pl.lit(0, _MICROSECONDS)
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """Timestamps are shown in `zone`. Those with no offset are `stored` in a zone, or else stay as they are."""
+
+    zone: str | None = None
+    stored: str | None = None
+
+
+def _seconds(text: pl.Expr) -> pl.Expr:
+    return (text.cast(pl.Float64, strict=False) * 1e6).round().cast(pl.Int64, strict=False).cast(_MICROSECONDS)
+
+
+def _to_the_second(text: pl.Expr) -> pl.Expr:
+    return text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
+
+
+# Servers spell dates one way, which is parsed several times faster than the other ISO spellings.
+_PLAIN_DATE = pl.when(_LENGTH == 10).then(_IT.str.to_date("%Y-%m-%d", strict=False, cache=False))
+_PLAIN_TIMESTAMP = _to_the_second(_IT.str.head(19)) + (
+    pl.when(_LENGTH == 19).then(_NO_TIME).when(_IT.str.slice(19, 1) == ".").then(_seconds(_IT.str.slice(19)))
+)
+_ISO = (
+    r"^\s*(?<day>[0-9]{4}-[0-9]{2}-[0-9]{2})"
+    r"(?:[ Tt](?<minute>[0-9]{2}:[0-9]{2})(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))?"
+    r" ?(?<offset>[Zz]|UTC|(?<sign>[+-])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?)?\s*$"
+)
+_SPAN = r"^(?<sign>-)?(?<hours>[0-9]{1,8}):(?<minutes>[0-5][0-9])(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))?$"
+_NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
+
+_SECOND = _seconds(pl.col("second").fill_null("0"))
+_SIGN = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+_HOURS_AND_MINUTES = pl.duration(
+    hours=pl.col("hours").cast(pl.Int64), minutes=pl.col("minutes").cast(pl.Int64).fill_null(0), time_unit="us"
+)
+_WALL = _to_the_second(pl.format("{} {}:00", "day", pl.col("minute").fill_null("00:00"))) + _SECOND
+_OFFSET = pl.when(pl.col("offset").is_not_null()).then((_HOURS_AND_MINUTES * _SIGN).fill_null(_NO_TIME))
+_TRUTH = pl.when((_IT == "t") | (_IT == "1")).then(True).when((_IT == "f") | (_IT == "0")).then(False)
+_TRUTH_IN_WORDS = _IT.str.to_lowercase().replace_strict(
+    {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}, default=None
+)
+
+
+def parse(texts: pl.Series, kind: Kind, clock: Clock) -> Fields:
+    """The values of `kind` that `texts` spell, and the texts that spell none."""
+    if kind is Kind.TEXT:
+        return None, texts
+    values = _values(texts, kind, clock)
+    return values, None if _all_read(values, texts) else only(texts, values.is_null())
+
+
+def only(series: pl.Series, where: pl.Series) -> pl.Series:
+    """`series`, with nulls in the other rows."""
+    return pl.select(pl.when(where).then(series)).to_series()
+
+
+def moved(stamps: pl.Series, clock: Clock) -> pl.Series:
+    """Timestamps that are stored with no zone, on the tenant's clock."""
+    if clock.stored is None or clock.zone is None or clock.stored == clock.zone:
+        return stamps
+    instants = stamps.dt.replace_time_zone(clock.stored, ambiguous="earliest", non_existent="null")
+    if not _all_read(instants, stamps):  # a time that the clocks skipped keeps the offset of the day before
+        day = pl.duration(hours=24)
+        earlier = (_IT - day).dt.replace_time_zone(clock.stored, ambiguous="earliest", non_existent="null")
+        instants = instants.fill_null(_evaluate(stamps, earlier + day))
+    return instants.dt.convert_time_zone(clock.zone).dt.replace_time_zone(None)
+
+
+def spell(values: pl.Series) -> pl.Series:
+    """Values as text: digits, true or false, and ISO 8601 with a space before the time."""
+    match values.dtype:
+        case pl.Datetime():
+            return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_prefix("+")
+        case pl.Date():
+            return values.cast(pl.String).str.strip_prefix("+")
+        case pl.Duration():
+            length = _IT.abs()
+            hours = length.dt.total_hours().cast(pl.String).str.zfill(2)
+            rest = length.cast(pl.Int64).cast(pl.Datetime("us")).dt.to_string("%M:%S%.f")
+            sign = pl.when(_IT.cast(pl.Int64) < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+            return _evaluate(values, pl.format("{}{}:{}", sign, hours, rest))
+        case pl.Float64():
+            return values.cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String)
+
+
+def _values(texts: pl.Series, kind: Kind, clock: Clock) -> pl.Series:
+    if kind in NUMBERS:
+        bare = texts.str.strip_chars()
+        return only(bare, bare.str.contains(_NUMBER))
+    if kind is Kind.BOOLEAN:
+        truths = _evaluate(texts, _TRUTH)
+        return truths if _all_read(truths, texts) else _evaluate(texts, _TRUTH_IN_WORDS)
+    if kind is Kind.DATE:
+        dates = _evaluate(texts, _PLAIN_DATE)
+        return dates if _all_read(dates, texts) else _dates(texts, dates)
+    if kind is Kind.TIMESTAMP:
+        return _timestamps(texts, clock)
+    return texts.str.extract_groups(_SPAN).struct.unnest().select((_HOURS_AND_MINUTES + _SECOND) * _SIGN).to_series()
+
+
+def _dates(texts: pl.Series, plain: pl.Series) -> pl.Series:
+    """SQLite lets a date carry a time of day, which is kept."""
+    stamps = _timestamps(only(texts, plain.is_null()), Clock()).fill_null(plain.cast(pl.Datetime("us")))
+    dates = stamps.cast(pl.Date)
+    return dates if (dates.cast(pl.Datetime("us")) == stamps).all() else stamps
+
+
+def _timestamps(texts: pl.Series, clock: Clock) -> pl.Series:
+    plain = moved(_evaluate(texts, _PLAIN_TIMESTAMP), clock)
+    if _all_read(plain, texts):
+        return plain
+    parts = only(texts, plain.is_null()).str.extract_groups(_ISO).struct.unnest()
+    wall, offset = parts.select(wall=_WALL, offset=_OFFSET)
+    if clock.zone is None:
+        return plain.fill_null(wall)
+    return plain.fill_null(moved(wall - offset, Clock(clock.zone, "UTC"))).fill_null(moved(wall, clock))
+
+
+def _evaluate(series: pl.Series, expression: pl.Expr) -> pl.Series:
+    return series.to_frame().select(expression).to_series()
+
+
+def _all_read(values: pl.Series, texts: pl.Series) -> bool:
+    return values.null_count() == texts.null_count()

@@ -1,0 +1,143 @@
+"""The zip file around a workbook's parts.
+
+Python's zipfile cannot take data that is already compressed. Here a part is a run of pieces, each deflated by itself
+and ended on a byte boundary. So fixed parts are compressed once for all tenants, and a sheet's rows before its head.
+"""
+
+import shutil
+import struct
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, Self
+
+from isal import isal_zlib
+
+_LEVEL = 1
+_LAST_BLOCK = b"\x03\x00"
+_SMALL = 1_000_000  # less than this is not worth a thread or a file
+_QUEUED_WRITES = 2
+_ZIP32_SIZE = 0xFFFF_FFFF
+_ZIP32_COUNT = 0xFFFF
+_UTF8_NAMES = 0x800
+_DEFLATED = 8
+_JANUARY_1980 = 0x21  # no clock in the file, so that the same rows give the same bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    """A piece of a part, compressed. `crc` and `size` are those of the original."""
+
+    data: bytes
+    crc: int
+    size: int
+
+
+def pack(data: bytes) -> Packed:
+    deflater = isal_zlib.compressobj(_LEVEL, wbits=-isal_zlib.MAX_WBITS)
+    return Packed(deflater.compress(data) + deflater.flush(isal_zlib.Z_SYNC_FLUSH), isal_zlib.crc32(data), len(data))
+
+
+class Spool:
+    """A long piece of a part, compressed on a second thread while the next rows are made."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.crc = self.size = 0
+        self._file = SpooledTemporaryFile(_SMALL, dir=str(scratch))  # noqa: SIM115
+        self._thread: ThreadPoolExecutor | None = None
+        self._queued: deque[Future[None]] = deque()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._thread:
+            self._thread.shutdown(cancel_futures=True)
+        self._file.close()
+
+    def write(self, data: bytes) -> None:
+        if not self._thread and len(data) < _SMALL:
+            self._append(data)
+            return
+        self._thread = self._thread or ThreadPoolExecutor(1, "deflate")
+        self._wait(until=_QUEUED_WRITES - 1)
+        self._queued.append(self._thread.submit(self._append, data))
+
+    def finish(self) -> int:
+        """Wait for the writes, and give their compressed size."""
+        self._wait(until=0)
+        return self._file.tell()
+
+    def copy_to(self, out: BinaryIO) -> None:
+        self._file.seek(0)
+        shutil.copyfileobj(self._file, out, _SMALL)
+
+    def _wait(self, until: int) -> None:
+        while len(self._queued) > until:
+            self._queued.popleft().result()
+
+    def _append(self, data: bytes) -> None:
+        packed = pack(data)
+        self._file.write(packed.data)
+        self.crc = isal_zlib.crc32_combine(self.crc, packed.crc, packed.size)
+        self.size += packed.size
+
+
+class Archive:
+    """Writes parts to `out` as they are added, and the directory when the block ends without an error."""
+
+    def __init__(self, out: BinaryIO) -> None:
+        self._out = out
+        self._offset = 0
+        self._directory: list[bytes] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        if error is None:
+            self._out.write(b"".join(self._directory) + self._ending())
+            self._out.flush()
+
+    def add(self, name: str, *content: bytes | Packed | Spool) -> None:
+        pieces = [pack(piece) if isinstance(piece, bytes) else piece for piece in content]
+        crc, size, compressed = 0, 0, len(_LAST_BLOCK)
+        for piece in pieces:
+            compressed += piece.finish() if isinstance(piece, Spool) else len(piece.data)
+            crc, size = isal_zlib.crc32_combine(crc, piece.crc, piece.size), size + piece.size
+        header, entry = _headers(name, crc, size, compressed, self._offset)
+        self._out.write(header)
+        for piece in pieces:
+            if isinstance(piece, Spool):
+                piece.copy_to(self._out)
+            else:
+                self._out.write(piece.data)
+        self._out.write(_LAST_BLOCK)
+        self._directory.append(entry)
+        self._offset += len(header) + compressed
+
+    def _ending(self) -> bytes:
+        count, size, start = len(self._directory), sum(map(len, self._directory)), self._offset
+        short = min(count, _ZIP32_COUNT)
+        ending = struct.pack("<4s4H2LH", b"PK\5\6", 0, 0, short, short, size, min(start, _ZIP32_SIZE), 0)
+        if count < _ZIP32_COUNT and start < _ZIP32_SIZE:
+            return ending
+        record = struct.pack("<4sQ2H2L4Q", b"PK\6\6", 44, 45, 45, 0, 0, count, count, size, start)
+        return record + struct.pack("<4sLQL", b"PK\6\7", 0, start + size, 1) + ending
+
+
+def _headers(name: str, crc: int, size: int, compressed: int, offset: int) -> tuple[bytes, bytes]:
+    """A part's own header, and its entry in the directory."""
+    version, local_extra, extra = 20, b"", b""
+    if max(size, compressed, offset) >= _ZIP32_SIZE:
+        version = 45
+        local_extra = struct.pack("<2H2Q", 1, 16, size, compressed)
+        extra = struct.pack("<2H3Q", 1, 24, size, compressed, offset)
+        size = compressed = offset = _ZIP32_SIZE
+    encoded, flags = name.encode(), 0 if name.isascii() else _UTF8_NAMES
+    common = struct.pack("<5H3LH", version, flags, _DEFLATED, 0, _JANUARY_1980, crc, compressed, size, len(encoded))
+    header = b"PK\3\4" + common + struct.pack("<H", len(local_extra)) + encoded + local_extra
+    entry = b"PK\1\2" + struct.pack("<H", version) + common + struct.pack("<4H2L", len(extra), 0, 0, 0, 0, offset)
+    return header, entry + encoded + extra

@@ -1,0 +1,180 @@
+"""Sheet XML for a batch of rows, made by one expression over whole columns."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+from xml.sax.saxutils import escape
+
+import polars as pl
+
+from nightsheet.columns import text_field, value_field
+from nightsheet.xlsx.values import joined
+
+Piece = str | pl.Expr
+
+_ROW = pl.col("row")
+# A reader takes a bare carriage return for a line feed.
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+# Excel reads _x0041_ as "A", unless its first underscore is itself written that way.
+_CODE = "x[0-9A-Fa-f]{4}"
+_UNDERSCORE = "_x005F_"
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """How one column of a sheet is written in every row.
+
+    `index` picks the fields that give the value. `formula` is text without "=", in which an int stands for the row's
+    own number plus that int. With `blank`, a NULL still gets a cell, to show its style. With `array`, the formula
+    is an array formula of its one cell.
+    """
+
+    letter: str
+    style: int = 0
+    index: int | None = None
+    formula: tuple[str | int, ...] = ()
+    blank: bool = False
+    array: bool = False
+
+
+class _Type(Enum):
+    NUMBER = auto()
+    BOOLEAN = auto()
+    TEXT = auto()
+    ERROR = auto()
+
+
+class _Field(NamedTuple):
+    """What one batch has in a field. The expression does only the work that this calls for."""
+
+    name: str
+    type: _Type
+    nulls: bool
+    markup: bool = False
+    codes: bool = False
+    spaces: bool = False
+
+
+_Layout = tuple[tuple[Cell, tuple[_Field, ...]], ...]
+
+
+def error_field(index: int) -> str:
+    return f"error{index}"
+
+
+def encode_rows(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...], attributes: str = "") -> bytes:
+    """Whole rows, each with the same `attributes`."""
+    rows = _numbered(held, first_row).select(_rows_expression(_layout(held, cells), attributes))
+    return joined(rows.to_series())
+
+
+def encode_cells(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...]) -> pl.Series:
+    """Each row's cells, for `join_rows` to put beside others."""
+    return _numbered(held, first_row).with_columns(xml=_cells_expression(_layout(held, cells)))["xml"]
+
+
+def join_rows(first_row: int, pieces: Sequence[pl.Series], attributes: str | pl.Series = "") -> bytes:
+    frame = pl.DataFrame({str(position): piece.cast(pl.String) for position, piece in enumerate(pieces)})
+    cells = [pl.col(name).fill_null("") for name in frame.columns]
+    row = _row(attributes if isinstance(attributes, str) else pl.lit(attributes.fill_null("")), cells)
+    return joined(_numbered(frame, first_row).select(row).to_series())
+
+
+def escape_text(text: str) -> str:
+    """One text as the content of a <t> element."""
+    return escape(re.sub(f"_(?={_CODE}_)", _UNDERSCORE, text), {"\r": _ENTITIES["\r"]})
+
+
+def _numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
+    return frame.with_columns(row=pl.int_range(first_row, first_row + frame.height).cast(pl.String))
+
+
+def _layout(held: pl.DataFrame, cells: tuple[Cell, ...]) -> _Layout:
+    series = {column.name: column for column in held.get_columns() if column.null_count() < len(column)}
+    return tuple((cell, () if cell.index is None else tuple(_fields(series, cell.index))) for cell in cells)
+
+
+def _fields(series: dict[str, pl.Series], index: int) -> Iterator[_Field]:
+    if (values := series.get(value_field(index))) is not None:
+        yield _Field(values.name, _Type.BOOLEAN if values.dtype == pl.Boolean else _Type.NUMBER, values.has_nulls())
+    if (texts := series.get(text_field(index))) is not None:
+        content = joined(texts, "\0")
+        markup = any(character.encode() in content for character in _ENTITIES)
+        codes = b"_" in content and b"_x" in content
+        yield _Field(texts.name, _Type.TEXT, texts.has_nulls(), markup, codes, _has_outer_spaces(content))
+    if (errors := series.get(error_field(index))) is not None:
+        yield _Field(errors.name, _Type.ERROR, errors.has_nulls())
+
+
+def _has_outer_spaces(content: bytes) -> bool:
+    """Whether Excel might trim any of the texts that NULs divide."""
+    if b"\n" in content or b"\t" in content or b"\r" in content:
+        return True
+    return b" " in content and (content[0] == 32 or content[-1] == 32 or b" \0" in content or b"\0 " in content)
+
+
+@lru_cache(maxsize=256)
+def _rows_expression(layout: _Layout, attributes: str) -> pl.Expr:
+    return _row(attributes, [piece for cell, fields in layout for piece in _cell(cell, fields)])
+
+
+@lru_cache(maxsize=256)
+def _cells_expression(layout: _Layout) -> pl.Expr:
+    return _concatenated(piece for cell, fields in layout for piece in _cell(cell, fields))
+
+
+def _row(attributes: Piece, cells: Iterable[Piece]) -> pl.Expr:
+    return _concatenated(['<row r="', _ROW, '"', attributes, ">", *cells, "</row>"])
+
+
+def _cell(cell: Cell, fields: tuple[_Field, ...]) -> list[Piece]:
+    start: list[Piece] = [f'<c r="{cell.letter}', _ROW, f'" s="{cell.style}"' if cell.style else '"']
+    opening: list[Piece] = [f'<f t="array" ref="{cell.letter}', _ROW, '">'] if cell.array else ["<f>"]
+    formula: list[Piece] = [*opening, *map(_formula_piece, cell.formula), "</f>"] if cell.formula else []
+    empty: list[Piece] = [*start, ">", *formula, "</c>"] if formula else [*start, "/>"] if cell.blank else []
+    forms = [[*start, *_content(field, formula), "</c>"] for field in fields]
+    if not fields:
+        return empty
+    if not fields[0].nulls:
+        return forms[0]
+    return [pl.coalesce(*map(_concatenated, forms), _concatenated(empty))]
+
+
+def _content(field: _Field, formula: list[Piece]) -> list[Piece]:
+    value = pl.col(field.name)
+    match field.type:
+        case _Type.NUMBER:
+            return [">", *formula, "<v>", value, "</v>"]
+        case _Type.BOOLEAN:
+            return [' t="b">', *formula, "<v>", value.cast(pl.UInt8), "</v>"]
+        case _Type.ERROR:
+            return [' t="e">', *formula, "<v>", value, "</v>"]
+    if field.codes:
+        for _ in range(2):  # two codes may share an underscore, and matches cannot overlap
+            value = value.str.replace_all(f"_({_CODE}[_\x01])", "\x01${1}")
+        value = value.str.replace_all("\x01", _UNDERSCORE, literal=True)
+    if field.markup:
+        value = value.str.replace_many(_ENTITIES)
+    space = ' xml:space="preserve"' if field.spaces else ""
+    if formula:
+        return [' t="str">', *formula, f"<v{space}>", value, "</v>"]
+    return [f' t="inlineStr"><is><t{space}>', value, "</t></is>"]
+
+
+def _formula_piece(piece: str | int) -> Piece:
+    if isinstance(piece, str):
+        return escape(piece)
+    return _ROW.cast(pl.Int64) + piece if piece else _ROW
+
+
+def _concatenated(pieces: Iterable[Piece]) -> pl.Expr:
+    """The pieces as one text, which is null where any of them is."""
+    pieces = list(pieces)
+    expressions = [piece for piece in pieces if not isinstance(piece, str)]
+    if not expressions:
+        return pl.lit("".join(map(str, pieces)))
+    pattern = "".join(re.sub("[{}]", r"\g<0>\g<0>", piece) if isinstance(piece, str) else "{}" for piece in pieces)
+    return pl.format(pattern, *expressions)
