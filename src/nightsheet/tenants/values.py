@@ -8,7 +8,7 @@ from nightsheet.definitions import parse_zone
 from nightsheet.tenants.cells import Damaged
 
 MAX_ID_LENGTH = 200
-MAX_CELL_LENGTH = 10_000
+MAX_CELL_LENGTH = 32_767  # as in Excel
 
 TICKS = frozenset({"x", "✓", "✔", "✔️", "✅", "☑"})
 # "01" and "00" are BIT(1) values. The foreign words are those that Excel saves for TRUE and FALSE, and yes and no.

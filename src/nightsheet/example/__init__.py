@@ -1,0 +1,1 @@
+"""The example workspace and the data of its shop."""
