@@ -93,6 +93,13 @@ def fields_of(batch: pl.DataFrame, index: int) -> Fields:
     return batch.get_column(value_field(index), default=None), batch.get_column(text_field(index), default=None)
 
 
+def text_series(texts: Sequence[str | None]) -> pl.Series:
+    try:
+        return pl.Series(texts, dtype=pl.String)
+    except UnicodeEncodeError:
+        return pl.Series([text and text.translate(_SURROGATES) for text in texts], dtype=pl.String)
+
+
 def padded(hints: Sequence[Hint], width: int) -> list[Hint]:
     return [*hints, *[Hint()] * width][:width]
 
@@ -155,11 +162,7 @@ def _numbers(values: Sequence[Any], types: set[type]) -> pl.Series:
 
 
 def _texts(values: Sequence[Any], types: set[type]) -> pl.Series:
-    texts = values if types <= {str} else [None if value is None else _text(value) for value in values]
-    try:
-        return pl.Series(texts, dtype=pl.String)
-    except UnicodeEncodeError:
-        return pl.Series([text and text.translate(_SURROGATES) for text in texts], dtype=pl.String)
+    return text_series(values if types <= {str} else [None if value is None else _text(value) for value in values])
 
 
 def _text(value: object) -> str:

@@ -1,0 +1,51 @@
+"""The engines of the databases that this process read last. There may be a database for every tenant."""
+
+import atexit
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+
+from sqlalchemy import URL, Connection, Engine
+
+MAX_ENGINES = 8
+
+_engines: OrderedDict[URL, Engine] = OrderedDict()
+_lock = threading.Lock()
+
+
+def engine_for(url: URL, create: Callable[[URL], Engine]) -> Engine:
+    with _lock:
+        if url not in _engines:
+            _engines[url] = create(url)
+        _engines.move_to_end(url)
+        if len(_engines) > MAX_ENGINES:
+            _engines.popitem(last=False)[1].dispose()
+        return _engines[url]
+
+
+def release(connection: Connection, reusable: bool) -> None:
+    """Give a connection back to its pool, or close it if it is spoiled or the pool has gone."""
+    with _lock:
+        if not reusable or connection.engine not in _engines.values():
+            connection.invalidate()
+        connection.close()
+
+
+@atexit.register
+def close_engines() -> None:
+    with _lock:
+        while _engines:
+            _engines.popitem()[1].dispose()
+
+
+def _forget_in_child() -> None:
+    """A forked worker must not speak on its parent's connections."""
+    global _lock
+    _lock = threading.Lock()
+    while _engines:
+        _engines.popitem()[1].dispose(close=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_in_child)

@@ -1,0 +1,55 @@
+"""The kind of each MySQL type, and its values read from the bytes that the server sends."""
+
+from typing import Any
+
+import polars as pl
+from pymysql.constants import FIELD_TYPE, FLAG
+
+from nightsheet.batches import text_series
+from nightsheet.columns import NUMBERS, Column, Kind
+from nightsheet.spelling import Clock, Fields, parse
+
+_KINDS = {
+    **dict.fromkeys((FIELD_TYPE.TINY, FIELD_TYPE.SHORT, FIELD_TYPE.INT24, FIELD_TYPE.LONG), Kind.INTEGER),
+    **dict.fromkeys((FIELD_TYPE.LONGLONG, FIELD_TYPE.YEAR, FIELD_TYPE.BIT), Kind.INTEGER),
+    **dict.fromkeys((FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL), Kind.DECIMAL),
+    **dict.fromkeys((FIELD_TYPE.FLOAT, FIELD_TYPE.DOUBLE), Kind.FLOAT),
+    **dict.fromkeys((FIELD_TYPE.DATE, FIELD_TYPE.NEWDATE), Kind.DATE),
+    **dict.fromkeys((FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP), Kind.TIMESTAMP),
+    FIELD_TYPE.TIME: Kind.TIME,
+}
+_BINARY_CHARSET = 63
+
+
+def column_of(field: Any, first: pl.Series | None) -> Column:
+    """BOOLEAN is stored as TINYINT(1), which also holds small numbers; the `first` values tell which this is."""
+    kind = _KINDS.get(field.type_code, Kind.TEXT)
+    if field.type_code in (FIELD_TYPE.TINY, FIELD_TYPE.BIT) and field.length == 1:
+        if first is None or _texts(first, field).is_in(["0", "1"]).all():
+            return Column(field.name, Kind.BOOLEAN)
+    elif kind is Kind.DECIMAL and field.org_name and field.db:  # a column of a table, and not an expression
+        precision = field.length - bool(field.scale) - (not field.flags & FLAG.UNSIGNED)
+        return Column(field.name, kind, precision, field.scale)
+    return Column(field.name, kind)
+
+
+def is_instant(field: Any) -> bool:
+    """A TIMESTAMP is sent in the session's zone. A DATETIME is sent as it was stored."""
+    return bool(field.type_code == FIELD_TYPE.TIMESTAMP)
+
+
+def fields_from(raw: pl.Series, field: Any, column: Column, clock: Clock) -> Fields:
+    texts = _texts(raw, field)
+    return (texts, None) if column.kind in NUMBERS else parse(texts, column.kind, clock)
+
+
+def _texts(raw: pl.Series, field: Any) -> pl.Series:
+    # An expression over a BIT, such as max(), is described as a BIT but sent in digits.
+    if field.type_code == FIELD_TYPE.BIT and not field.flags & FLAG.BINARY:
+        return raw.bin.encode("hex").str.to_integer(base=16, dtype=pl.UInt64).cast(pl.String)
+    if field.type_code not in (*_KINDS, FIELD_TYPE.JSON) and field.charsetnr == _BINARY_CHARSET:
+        return raw.bin.encode("hex")
+    try:
+        return raw.cast(pl.String)
+    except pl.exceptions.ComputeError:  # MariaDB stores lone surrogates
+        return text_series([None if value is None else value.decode(errors="surrogateescape") for value in raw])

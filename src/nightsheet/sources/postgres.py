@@ -1,0 +1,183 @@
+"""PostgreSQL: the server describes a query's columns, then COPY sends its rows as CSV."""
+
+import os
+import re
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import polars as pl
+import psycopg
+from psycopg import generators, pq
+from psycopg.abc import PQGen
+from psycopg.conninfo import make_conninfo
+from psycopg.errors import error_from_result
+from psycopg.pq.abc import PGresult
+from psycopg.waiting import Wait
+from sqlalchemy import URL, Engine, create_engine
+
+from nightsheet.batches import frame_of, padded
+from nightsheet.columns import BATCH_BYTES, NUMBERS, Column, Hint, Result, batch_rows
+from nightsheet.sources.postgres_types import Field, field_of, unknown_types
+from nightsheet.sources.reader import CONNECT_TIMEOUT, POOL, Fault, Reader
+from nightsheet.spelling import Clock, parse
+
+_CONNECTION = {"application_name": "nightsheet", "connect_timeout": CONNECT_TIMEOUT, "keepalives_idle": 60}
+_BEGIN = """
+begin isolation level repeatable read read only;
+set local timezone = '{zone}';
+set local statement_timeout = {milliseconds};
+set local datestyle = iso;
+set local intervalstyle = postgres;
+set local extra_float_digits = 3;
+set local standard_conforming_strings = on;
+"""
+# The server then notices within seconds that its client was killed. Windows has no way to.
+_WATCH_CLIENT = "select set_config('client_connection_check_interval', '2s', true) where version() like '% on %'"
+_LONGEST_TIMEOUT = 2**31 - 1
+_BUSY = "too many|slots|starting up|shutting down|recovery|refused|time(out|d out)|closed the connection|resolve"
+_TRANSIENT_STATES = ("08", "40", "530", "531", "532", "533", "55P03", "57", "58", "25P03", "72000")
+_QUERY_CANCELED = "57014"
+
+
+class PostgresReader(Reader):
+    driver: psycopg.Connection[tuple[Any, ...]]
+
+    @staticmethod
+    def engine(url: URL) -> Engine:
+        defaults = {name: value for name, value in _CONNECTION.items() if name not in url.query}
+        options = {**defaults, "client_encoding": "utf8", "prepare_threshold": None}
+        return create_engine(url, isolation_level="AUTOCOMMIT", use_native_hstore=False, connect_args=options, **POOL)
+
+    @staticmethod
+    def connect_fault(error: BaseException, engine: Engine) -> Fault:
+        if not isinstance(error, psycopg.OperationalError):
+            return Fault.PERMANENT
+        if re.search(_BUSY, re.sub('"[^"]*"', "", str(error))):
+            return Fault.UNAVAILABLE
+        # A refused connection carries no error code, and the server may word it in any language.
+        options = {"connect_timeout": CONNECT_TIMEOUT, **engine.dialect.create_connect_args(engine.url)[1]}
+        options.pop("context", None)
+        ping = pq.PGconn.ping(make_conninfo(**options).encode())
+        return Fault.PERMANENT if ping in (pq.Ping.OK, pq.Ping.NO_ATTEMPT) else Fault.UNAVAILABLE
+
+    @staticmethod
+    def describe(error: BaseException) -> str:
+        if isinstance(error, psycopg.Error) and (message := error.diag.message_primary):
+            return f"{message} ({error.diag.message_hint})" if error.diag.message_hint else message
+        return str(error).removeprefix("connection failed: ")
+
+    def fault(self, error: BaseException) -> Fault:
+        if not (state := getattr(error, "sqlstate", None)):
+            return Fault.TRANSIENT if isinstance(error, psycopg.OperationalError) else Fault.PERMANENT
+        if state == _QUERY_CANCELED:
+            return Fault.STOPPED
+        return Fault.TRANSIENT if state.startswith(_TRANSIENT_STATES) else Fault.PERMANENT
+
+    def begin(self) -> None:
+        milliseconds = min(int(self.timeout * 1000) + 1, _LONGEST_TIMEOUT)
+        settings = _BEGIN.format(zone=self.zone.replace("'", "''"), milliseconds=milliseconds)
+        # The snapshot starts with the first select, not with BEGIN.
+        self._run(settings + (_WATCH_CLIENT if self.driver.pgconn.server_version >= 140_000 else "select 1"))
+
+    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        cursor = self.driver.execute(sql.encode()).set_result(-1)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+
+    def read(self, sql: str, hints: Sequence[Hint]) -> Result:
+        fields = self._describe(sql)
+        if any(field.cast != "{}" for field in fields):
+            names = [f"c{index}" for index in range(len(fields))]
+            casts = [field.cast.replace("{}", name) for field, name in zip(fields, names, strict=True)]
+            sql = f"select {', '.join(casts)} from (\n{sql}\n) result ({', '.join(names)})"
+        self._run(f"copy (\n{sql}\n) to stdout (format csv)")
+        clocks = [
+            Clock(self.zone, None if field.local or hint.local else self.source.timezone)
+            for field, hint in zip(fields, padded(hints, len(fields)), strict=True)
+        ]
+        columns = tuple(field.column for field in fields)
+        return Result(columns, self._batches(columns, clocks), self.zone)
+
+    def columns(self, sql: str, hints: Sequence[Hint]) -> tuple[Column, ...]:
+        return tuple(field.column for field in self._describe(sql))
+
+    def interrupt(self) -> None:
+        # Shutting the socket wakes the reader though the server hangs, and stops a query that was not yet sent.
+        with socket.socket(fileno=os.dup(self.driver.pgconn.socket)) as line:
+            with suppress(psycopg.Error):
+                self.driver.cancel_safe(timeout=CONNECT_TIMEOUT)
+            line.shutdown(socket.SHUT_RDWR)
+
+    def end(self) -> bool:
+        if self.driver.pgconn.transaction_status == pq.TransactionStatus.ACTIVE:
+            self.interrupt()
+            return False
+        self._run("rollback")
+        self._run("discard all")
+        return True
+
+    def _describe(self, sql: str) -> list[Field]:
+        """Parsing the query by itself also proves that it is one statement, which cannot reach out of COPY."""
+        pgconn = self.driver.pgconn
+        if "\0" in sql:
+            raise psycopg.DataError("the query holds a NUL character")
+        pgconn.send_prepare(b"", sql.encode())
+        self._results()
+        pgconn.send_describe_prepared(b"")
+        [described] = self._results()
+        if not described.nfields:
+            raise psycopg.ProgrammingError("the query gives no columns; write a SELECT")
+        arrays = set()
+        if oids := ", ".join(map(str, unknown_types(described))):
+            found = self.fetch(f"select oid from pg_catalog.pg_type where typcategory = 'A' and oid in ({oids})")
+            arrays = {oid for (oid,) in found}
+        return [field_of(described, index, arrays) for index in range(described.nfields)]
+
+    def _batches(self, columns: Sequence[Column], clocks: Sequence[Clock]) -> Iterator[pl.DataFrame]:
+        schema = {str(index): pl.String for index in range(len(columns))}
+        for csv in self._copied(",".join(schema).encode() + b"\n", batch_rows(len(columns))):
+            texts = pl.read_csv(csv, schema=schema).rechunk().get_columns()
+            yield frame_of(
+                (text, None) if column.kind in NUMBERS else parse(text, column.kind, clock)
+                for text, column, clock in zip(texts, columns, clocks, strict=True)
+            )
+
+    def _copied(self, header: bytes, most: int) -> Iterator[bytes]:
+        """Runs of whole rows. The header keeps polars from taking a first value for a byte-order mark or for gzip."""
+        take = self.driver.pgconn.get_copy_data
+        size = 0
+        while size >= 0:
+            csv = bytearray(header)
+            for _ in range(most):
+                size, row = take(1)
+                while not size:
+                    self._wait_for_data()
+                    size, row = take(1)
+                csv += row
+                if size < 0 or len(csv) > BATCH_BYTES:
+                    break
+            if size < 0:
+                self._results()
+            if len(csv) > len(header):
+                yield bytes(csv)
+
+    def _wait_for_data(self) -> None:
+        self.driver.wait(_readable())
+        self.driver.pgconn.consume_input()
+
+    def _run(self, sql: str) -> None:
+        self.driver.pgconn.send_query(sql.encode())
+        self._results()
+
+    def _results(self) -> list[PGresult]:
+        results: list[PGresult] = self.driver.wait(generators.execute(self.driver.pgconn))
+        for result in results:
+            if result.status == pq.ExecStatus.FATAL_ERROR:
+                raise error_from_result(result)
+        return results
+
+
+def _readable() -> PQGen[None]:
+    while not (yield Wait.R):
+        pass

@@ -1,0 +1,207 @@
+"""One read-only view of a source, in which all of a report's queries run."""
+
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+from sqlalchemy import URL, Connection, Engine
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from nightsheet.columns import Column, Hint, Result
+from nightsheet.errors import NightsheetError, TransientError, UnavailableError
+from nightsheet.settings import FILE, Source
+from nightsheet.sources.address import source_url
+from nightsheet.sources.engines import engine_for, release
+from nightsheet.sources.reader import Fault, Reader
+from nightsheet.tenants.tenant import Tenant
+from nightsheet.urls import redact
+
+
+class Snapshot:
+    """Runs one query at a time. Its SQL is final: nothing in it is taken for a parameter."""
+
+    def __init__(self, reader: Reader, url: URL) -> None:
+        self.url = url
+        self.dialect = url.get_backend_name()
+        self.connection = reader.connection
+        self.driver = reader.driver
+        self.zone = reader.zone
+        self.session_zone = reader.session_zone
+        self._reader = reader
+        self._errors = _driver_errors(reader.connection.engine)
+        self._unread: Iterator[pl.DataFrame] = iter(())
+        self._ending = threading.Lock()
+        self._cancelled = self._closed = False
+
+    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        """The few rows of a statement, as the driver gives them."""
+        with self._next_query():
+            return self._reader.fetch(sql)
+
+    def read(self, sql: str, hints: Sequence[Hint] = ()) -> Result:
+        with self._next_query():
+            result = self._reader.read(_bare(sql), hints)
+        self._unread = self._batches(result.batches)
+        return replace(result, batches=self._unread)
+
+    def columns(self, sql: str, hints: Sequence[Hint] = ()) -> tuple[Column, ...]:
+        """The columns that `read` would give, as far as they can be known without rows."""
+        with self._next_query():
+            return self._reader.columns(_bare(sql), hints)
+
+    def cancel(self) -> None:
+        """Stop the running query on the server and refuse further ones. Any thread may call this, at any time."""
+        with self._ending:
+            if not (self._closed or self._cancelled):
+                self._cancelled = True
+                with suppress(OSError, *self._errors):
+                    self._reader.interrupt()
+
+    def _close(self) -> None:
+        with self._ending:
+            self._closed = True
+        reusable = False
+        try:
+            with suppress(OSError, *self._errors):
+                reusable = not self.connection.invalidated and self._reader.end() and not self._cancelled
+        finally:
+            release(self.connection, reusable)
+
+    @contextmanager
+    def _next_query(self) -> Iterator[None]:
+        deque(self._unread, maxlen=0)
+        self._require_open()
+        self._reader.started = time.monotonic()
+        with self._translating(TimeoutError):
+            yield
+
+    def _batches(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        while True:
+            self._require_open()
+            with self._translating(TimeoutError):
+                batch = next(batches, None)
+            if batch is None:
+                return
+            yield batch
+
+    def _require_open(self) -> None:
+        if self._cancelled or self._closed:
+            raise self._was_cancelled()
+
+    def _was_cancelled(self) -> NightsheetError:
+        return NightsheetError(f'source "{self._reader.source.name}": the query was cancelled')
+
+    @contextmanager
+    def _translating(self, *others: type[Exception]) -> Iterator[None]:
+        try:
+            yield
+        except (*self._errors, *others) as error:
+            raise (self._was_cancelled() if self._cancelled else _query_error(error, self._reader, self.url)) from None
+
+
+@contextmanager
+def open_snapshot(source: Source, tenant: Tenant | None) -> Iterator[Snapshot]:
+    """A snapshot in the tenant's zone. Leaving the block stops whatever is still running on the server."""
+    url = source_url(source, tenant)
+    snapshot = Snapshot(_begin(source, url, tenant.timezone if tenant else source.timezone), url)
+    try:
+        with snapshot._translating():
+            yield snapshot
+    finally:
+        snapshot._close()
+
+
+def _begin(source: Source, url: URL, zone: str, again: bool = True) -> Reader:
+    reader_type, engine = _engine(source, url)
+    reader = reader_type(_connect(source, engine, reader_type), source, zone)
+    try:
+        reader.begin()
+    except BaseException as error:
+        release(reader.connection, reusable=False)
+        if not isinstance(error, _driver_errors(engine)):
+            raise
+        failure = _query_error(error, reader, url)
+        if again and isinstance(
+            failure, TransientError
+        ):  # the server may have closed a connection that sat in the pool
+            return _begin(source, url, zone, again=False)
+        raise failure from None
+    return reader
+
+
+def _engine(source: Source, url: URL) -> tuple[type[Reader], Engine]:
+    key = f"{FILE}: sources.{source.name}.url"
+    try:
+        reader_type = _reader_type(url.get_backend_name())
+        return reader_type, engine_for(url, reader_type.engine)
+    except ImportError as error:
+        package = "nightsheet[mysql]" if url.get_backend_name() == "mysql" else error.name
+        raise NightsheetError(f"{key} needs a driver that is not installed; install {package}") from None
+    except (ArgumentError, ValueError) as error:
+        raise NightsheetError(f"{key} cannot be used: {_safe(str(error), url)}") from None
+
+
+def _reader_type(backend: str) -> type[Reader]:
+    """Each driver is imported only when a source needs it."""
+    if backend == "postgresql":
+        from nightsheet.sources.postgres import PostgresReader
+
+        return PostgresReader
+    if backend == "mysql":
+        from nightsheet.sources.mysql import MySQLReader
+
+        return MySQLReader
+    if backend == "sqlite":
+        from nightsheet.sources.sqlite import SQLiteReader
+
+        return SQLiteReader
+    return Reader
+
+
+def _connect(source: Source, engine: Engine, reader_type: type[Reader]) -> Connection:
+    errors = (*_driver_errors(engine), OSError, TypeError, ValueError)  # the last two come of an unknown option
+    try:
+        return engine.connect()
+    except errors as error:
+        cause = _cause(error)
+        fault = reader_type.connect_fault(cause, engine)
+        message = f'source "{source.name}": cannot connect: {_safe(reader_type.describe(cause), engine.url)}'
+    if fault is Fault.PERMANENT:
+        raise NightsheetError(f"{message}; check sources.{source.name}.url in {FILE}")
+    raise UnavailableError(message) if fault is Fault.UNAVAILABLE else TransientError(message)
+
+
+def _query_error(error: BaseException, reader: Reader, url: URL) -> NightsheetError:
+    name, cause = reader.source.name, _cause(error)
+    fault = reader.fault(cause)
+    if fault is Fault.STOPPED and reader.overdue():
+        return NightsheetError(
+            f'source "{name}": the query reached its timeout of {reader.timeout:g}s; '
+            f"make it faster, or raise sources.{name}.timeout in {FILE}"
+        )
+    message = f'source "{name}": {_safe(reader.describe(cause), url)}'
+    return NightsheetError(message) if fault is Fault.PERMANENT else TransientError(message)
+
+
+def _driver_errors(engine: Engine) -> tuple[type[Exception], ...]:
+    return DBAPIError, getattr(engine.dialect.loaded_dbapi, "Error", DBAPIError)
+
+
+def _cause(error: BaseException) -> BaseException:
+    return error.orig if isinstance(error, DBAPIError) and error.orig else error
+
+
+def _safe(message: str, url: URL) -> str:
+    if url.password:
+        message = re.sub(rf"(?<!\w){re.escape(str(url.password))}(?!\w)", "***", message)
+    return redact(" ".join(message.split()))
+
+
+def _bare(sql: str) -> str:
+    return sql.rstrip("; \t\r\n")
