@@ -19,10 +19,11 @@ from nightsheet.sources.mysql_types import column_of, fields_from, is_instant
 from nightsheet.sources.reader import CONNECT_TIMEOUT, POOL, Fault, Reader
 from nightsheet.spelling import Clock
 
+# Many servers have no table of zones, so every session runs in UTC and timestamps are moved afterwards.
 _SETTINGS = """
 set names utf8mb4{collation}, {timeout}, net_write_timeout = 600, sql_select_limit = 18446744073709551615,
-    sql_mode = trim(both ',' from replace(concat(',', @@sql_mode, ','), ',NO_BACKSLASH_ESCAPES,', ',')),
-    time_zone = if(convert_tz('2000-01-01', '+00:00', '{zone}') is null, '+00:00', '{zone}')
+    time_zone = '+00:00',
+    sql_mode = trim(both ',' from replace(concat(',', @@sql_mode, ','), ',NO_BACKSLASH_ESCAPES,', ','))
 """
 _RESET_CONNECTION = 0x1F
 _SERVER_IS_AWAY = {
@@ -70,11 +71,9 @@ class MySQLReader(Reader):
         )
         collation = f" collate {self.driver.collation}" if self.driver.collation else ""
         self.driver._read_timeout = milliseconds / 1000 + CONNECT_TIMEOUT  # for a server that hangs
-        self.fetch(_SETTINGS.format(collation=collation, timeout=timeout, zone=self.zone.replace("'", "''")))
+        self.fetch(_SETTINGS.format(collation=collation, timeout=timeout))
         self.fetch("set session transaction isolation level repeatable read, read only")
         self.fetch("start transaction with consistent snapshot")
-        if self.zone != "UTC" and self.fetch("select @@time_zone = '+00:00'") == [(1,)]:
-            self.session_zone = "UTC"
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         self._running = True
@@ -89,7 +88,7 @@ class MySQLReader(Reader):
         first = next(chunks, None)
         columns = tuple(column_of(field, first[index] if first else None) for index, field in enumerate(fields))
         clocks = [
-            Clock(self.zone, None if hint.local else self.session_zone if is_instant(field) else self.source.timezone)
+            Clock(self.zone, None if hint.local else "UTC" if is_instant(field) else self.source.timezone)
             for field, hint in zip(fields, padded(hints, len(fields)), strict=True)
         ]
         chunks = chain([first] if first else [], chunks)

@@ -35,7 +35,7 @@ class Reader:
         self.connection = connection
         self.driver: Any = connection.connection.dbapi_connection
         self.source = source
-        self.zone = self.session_zone = zone
+        self.zone = zone
         self.timeout = source.timeout.total_seconds()
         self.started = time.monotonic()
 

@@ -23,6 +23,10 @@ from nightsheet.tenants.tenant import Tenant
 from nightsheet.urls import redact
 
 
+class StatementError(NightsheetError):
+    """The database refused a statement or failed on its data. The snapshot goes on from its last savepoint."""
+
+
 class Snapshot:
     """Runs one query at a time. Its SQL is final: nothing in it is taken for a parameter."""
 
@@ -32,7 +36,6 @@ class Snapshot:
         self.connection = reader.connection
         self.driver = reader.driver
         self.zone = reader.zone
-        self.session_zone = reader.session_zone
         self._reader = reader
         self._errors = _driver_errors(reader.connection.engine)
         self._unread: Iterator[pl.DataFrame] = iter(())
@@ -165,7 +168,8 @@ def _reader_type(backend: str) -> type[Reader]:
 
 
 def _connect(source: Source, engine: Engine, reader_type: type[Reader]) -> Connection:
-    errors = (*_driver_errors(engine), OSError, TypeError, ValueError)  # the last two come of an unknown option
+    # Drivers meet an unknown option with TypeError or ValueError.
+    errors: tuple[type[Exception], ...] = (*_driver_errors(engine), OSError, TypeError, ValueError)
     try:
         return engine.connect()
     except errors as error:
@@ -186,7 +190,7 @@ def _query_error(error: BaseException, reader: Reader, url: URL) -> NightsheetEr
             f"make it faster, or raise sources.{name}.timeout in {FILE}"
         )
     message = f'source "{name}": {_safe(reader.describe(cause), url)}'
-    return NightsheetError(message) if fault is Fault.PERMANENT else TransientError(message)
+    return StatementError(message) if fault is Fault.PERMANENT else TransientError(message)
 
 
 def _driver_errors(engine: Engine) -> tuple[type[Exception], ...]:
