@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nightsheet.xlsx.formulas.text import Structured, column_letters, column_number, parse
+from nightsheet.xlsx.formulas.text import Structured, parse
 
 
 @pytest.mark.parametrize(
@@ -78,6 +78,13 @@ def test_any_text_is_accepted_and_survives_a_move_and_back(text):
     assert formula.translate(0, 1).translate(0, -1).tokens == formula.tokens
 
 
-@given(st.integers(1, 16_384))
-def test_column_letters_and_numbers_agree(number):
-    assert column_number(column_letters(number)) == number
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("SUM( A2 )+B2*2+MAX(C2,0)+SUM(D2*2)+ROUND(E2,0)", [1]),
+        ("SUBTOTAL(109,A2)+SUMIF(B2,C2,D2)", [1, 2, 4]),
+        ("_xlfn.XLOOKUP(IF(A2,{1,2},(B2)),C2,D2,E2)", [3, 4]),
+    ],
+)
+def test_a_cell_where_a_range_is_expected_is_marked(text, columns):
+    assert [ref.left for ref in parse(text).refs if ref.aggregated] == columns

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-LAST_ROW = 1_048_576
-LAST_COLUMN = 16_384
+from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW, column_number, letters
+from nightsheet.xlsx.formulas.arguments import aggregated
 
 _LETTER = r"[\w.\\?\x80-\U0010ffff]"
 _CELL = r"\$?[A-Za-z]{1,3}\$?[0-9]{1,7}"
@@ -35,21 +35,12 @@ _CORNER = re.compile(r"(?:(\$?)([A-Za-z]+))?(\$?)([0-9]*)")
 _BARE_SHEET = re.compile(r"(?!(?:[A-Z]{1,3}\d+|R\d*(?:C\d*)?|C\d*|TRUE|FALSE)$)[^\W\d]\w*", re.IGNORECASE)
 
 
-def column_number(letters: str) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number
-
-
-def column_letters(number: int) -> str:
-    before, last = divmod(number - 1, 26)
-    return (column_letters(before) if before else "") + chr(ord("A") + last)
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Ref:
-    """An A1 reference. Whole columns have no `top` or `bottom`, and whole rows no `left` or `right`."""
+    """An A1 reference. Whole columns have no `top` or `bottom`, and whole rows no `left` or `right`.
+
+    `is_range` tells that it is written with a colon, and `aggregated` that its function expects a range there.
+    """
 
     top: int | None
     left: int | None
@@ -61,6 +52,7 @@ class Ref:
     right_fixed: bool = False
     is_range: bool = False
     spill: bool = False
+    aggregated: bool = False
     sheet: str | None = None
     last_sheet: str | None = None
     book: str | None = None
@@ -86,10 +78,10 @@ class Ref:
         """The reference in a copy of its formula. As in Excel, one that leaves the sheet comes in at the other edge."""
         moved = replace(
             self,
-            top=_step(self.top, self.top_fixed, rows, LAST_ROW),
-            bottom=_step(self.bottom, self.bottom_fixed, rows, LAST_ROW),
-            left=_step(self.left, self.left_fixed, columns, LAST_COLUMN),
-            right=_step(self.right, self.right_fixed, columns, LAST_COLUMN),
+            top=_step(self.top, self.top_fixed, rows, MAX_ROW),
+            bottom=_step(self.bottom, self.bottom_fixed, rows, MAX_ROW),
+            left=_step(self.left, self.left_fixed, columns, MAX_COLUMN),
+            right=_step(self.right, self.right_fixed, columns, MAX_COLUMN),
         )
         return _upright(moved)
 
@@ -165,7 +157,10 @@ def parse(text: str) -> Formula:
             tokens.append(Token("ref"))
         else:
             tokens.append(Token("name" if kind == "ref" else kind, match[kind], prefix))
-    return Formula(text, tuple(tokens), tuple(refs))
+    marked = (
+        replace(ref, aggregated=True) if mark else ref for ref, mark in zip(refs, aggregated(tokens), strict=True)
+    )
+    return Formula(text, tuple(tokens), tuple(marked))
 
 
 def read_prefix(prefix: str) -> tuple[str | None, str | None, str | None]:
@@ -191,7 +186,7 @@ def _read_ref(prefix: str, area: str, spill: bool) -> Ref | None:
     first, colon, last = area.replace(prefix, "").partition(":")
     left, left_fixed, top, top_fixed = _read_corner(first)
     right, right_fixed, bottom, bottom_fixed = _read_corner(last or first)
-    if 0 in (top, bottom) or max(top or 1, bottom or 1) > LAST_ROW or max(left or 1, right or 1) > LAST_COLUMN:
+    if 0 in (top, bottom) or max(top or 1, bottom or 1) > MAX_ROW or max(left or 1, right or 1) > MAX_COLUMN:
         return None
     book, sheet, last_sheet = read_prefix(prefix)
     return _upright(
@@ -214,13 +209,13 @@ def _read_ref(prefix: str, area: str, spill: bool) -> Ref | None:
 
 
 def _read_corner(text: str) -> tuple[int | None, bool, int | None, bool]:
-    column_mark, letters, row_mark, digits = _CORNER.findall(text)[0]
-    return column_number(letters) or None, bool(column_mark), int(digits) if digits else None, bool(row_mark)
+    column_mark, name, row_mark, digits = _CORNER.findall(text)[0]
+    return column_number(name) or None, bool(column_mark), int(digits) if digits else None, bool(row_mark)
 
 
 def _corner(column: int | None, column_fixed: bool, row: int | None, row_fixed: bool) -> list[str | int]:
-    letters = "$" * column_fixed + column_letters(column) if column else ""
-    return [letters, "" if row is None else f"${row}" if row_fixed else row]
+    name = "$" * column_fixed + letters(column) if column else ""
+    return [name, "" if row is None else f"${row}" if row_fixed else row]
 
 
 def _step(place: int | None, fixed: bool, steps: int, last: int) -> int | None:
