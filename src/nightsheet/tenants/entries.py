@@ -57,12 +57,14 @@ def _without_decoration(body: list[Row], header: Row, positions: dict[str, int])
         and (row.fault or any(map(str.strip, row.cells)))
         and not row.cells[0].startswith(("# ", "```"))
     ]
-    if body:
-        standard = [_column(body[-1:], positions.get(column)) for column in STANDARD_COLUMNS]
-        words = [cell.strip() for cells in standard for cell in cells if any(map(str.isalpha, cell))]
-        if len(positions) > 1 and len(words) == 1 and _TOTAL.fullmatch(words[0]):
-            return body[:-1]
-    return body
+    return body[:-1] if body and _is_totals(body[-1], positions) else body
+
+
+def _is_totals(row: Row, positions: dict[str, int]) -> bool:
+    """Its only word under the standard headings is "Total", in place of an id or beside none."""
+    cells = {column: "".join(_column([row], positions.get(column))).strip() for column in STANDARD_COLUMNS}
+    words = [cell for cell in cells.values() if any(map(str.isalpha, cell))]
+    return len(positions) > 1 and len(words) == 1 and cells["id"] in ("", words[0]) and bool(_TOTAL.fullmatch(words[0]))
 
 
 def _layout_trimmer(body: list[Row], header: Row, position: int) -> Callable[[str], str]:
@@ -89,16 +91,17 @@ class _Listing:
     def entry(self, row: Row) -> Entry:
         tenant_id, active = None, True
         try:
-            miscount = self._miscount(row)
-            # With a cell too many or too few, only the first is sure to be under its own heading.
-            if not miscount or self.positions["id"] == 0:
-                tenant_id = self._id(row)
-            if tenant_id is None or miscount:
-                raise ValueError(row.fault or miscount)
+            if miscount := self._miscount(row):
+                # With a cell too many or too few, only the first is sure to be under its own heading.
+                tenant_id = self._id(row) if self.positions["id"] == 0 else None
+                raise ValueError(miscount)
             values = self._values(row)
-            active = self._active(values.get("active", ""))
-            if row.fault:
-                raise ValueError(row.fault)
+            mark = values.get("active", "").strip()
+            answer = yes_or_no(mark) if mark else self.blank_is_active
+            active = answer is not False
+            tenant_id = self._id(row)
+            if row.fault or answer is None:
+                raise ValueError(row.fault or f'active is "{mark}"; write yes or no')
             return Entry(self.file, row.number, tenant_id, active, _tenant(tenant_id, active, values))
         except ValueError as error:
             return Entry(self.file, row.number, tenant_id, active, fault=row.fault or str(error))
@@ -120,19 +123,13 @@ class _Listing:
         return text
 
     def _values(self, row: Row) -> dict[str, str]:
-        if max(map(len, row.cells)) > MAX_CELL_LENGTH:
-            raise ValueError(f"a cell is over the limit of {MAX_CELL_LENGTH:,} characters; shorten it or leave it out")
         clean = tidy if self.trim_id else str
         return {key: clean(row.cells[position]) for key, position in self.positions.items()}
 
-    def _active(self, text: str) -> bool:
-        active = yes_or_no(text.strip()) if text.strip() else self.blank_is_active
-        if active is None:
-            raise ValueError(f'active is "{text}"; write yes or no')
-        return active
-
 
 def _tenant(tenant_id: str, active: bool, values: dict[str, str]) -> Tenant:
+    if max(map(len, values.values())) > MAX_CELL_LENGTH:
+        raise ValueError(f"a cell is over the limit of {MAX_CELL_LENGTH:,} characters; shorten it or leave it out")
     return Tenant(
         id=tenant_id,
         name=values.get("name") or tenant_id,

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime, time
 from pathlib import Path
@@ -11,14 +11,17 @@ from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 from openpyxl import load_workbook
+from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import column_index_from_string
 
-from nightsheet.tenants.cells import MAX_BYTES, MAX_COLUMNS, Damaged, Row, check_size
+from nightsheet.tenants.cells import MAX_BYTES, Damaged, Row, check_size
 from nightsheet.tenants.header import HEADER_WITHIN, find_header
 
 MAX_UNPACKED_BYTES = 2 * MAX_BYTES
 _EXCEL_ROWS = 1_048_576
 _EXCEL_DIGITS = 15
 _UNREADABLE = (BadZipFile, ZlibError, EOFError, LookupError, SyntaxError, TypeError, NotImplementedError)
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')
 _FORMAT_TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|.')
 
 
@@ -46,7 +49,9 @@ def _read(path: Path) -> list[Row]:
             results = dict(_filled_rows(calculated[title]))
             rows = [(number, _with_results(cells, results.get(number, ()))) for number, cells in rows]
         width = max((len(cells) for _, cells in rows), default=0)
-        return [_row(number, cells, width) for number, cells in rows]
+        grid = {number: [*cells, *[EMPTY_CELL] * (width - len(cells))] for number, cells in rows}
+        _spread_merged(typed[title], grid)
+        return [_row(number, cells) for number, cells in grid.items()]
 
 
 def _list_sheet(book: Any) -> str:
@@ -55,7 +60,7 @@ def _list_sheet(book: Any) -> str:
         sheet.title
         for sheet in book.worksheets
         if sheet.sheet_state == "visible"
-        and find_header([_row(number, cells, 0) for number, cells in _filled_rows(sheet, HEADER_WITHIN)])
+        and find_header([_row(number, cells) for number, cells in _filled_rows(sheet, HEADER_WITHIN)])
     ]
     titles = [title for title in titles if title.strip().casefold() == "tenants"] or titles
     if len(titles) > 1:
@@ -72,7 +77,7 @@ def _filled_rows(sheet: Any, last: int = _EXCEL_ROWS) -> Iterator[tuple[int, tup
         filled = [cell.column for cell in cells if cell.value is not None or cell.data_type == "str"]
         if filled:
             check_size(rows=number, columns=filled[-1])
-            yield number, cells[: min(filled[-1], MAX_COLUMNS)]
+            yield number, cells[: filled[-1]]
 
 
 def _with_results(cells: tuple[Any, ...], results: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -81,14 +86,27 @@ def _with_results(cells: tuple[Any, ...], results: tuple[Any, ...]) -> tuple[Any
     return tuple(saved.get(cell.column, cell) if cell.data_type == "f" else cell for cell in cells)
 
 
-def _row(number: int, cells: tuple[Any, ...], width: int) -> Row:
+def _spread_merged(sheet: Any, grid: dict[int, list[Any]]) -> None:
+    """A cell merged down over several tenants is stored in the first row only, and shown in them all."""
+    with sheet._get_source() as source:  # a read-only sheet does not list its merged cells
+        merged = _MERGED.findall(source.read())
+    last = max(grid, default=0)
+    for letters, top, bottom in merged:
+        position = column_index_from_string(letters.decode()) - 1
+        for cell in grid.get(int(top), [])[position : position + 1]:
+            for number in range(int(top) + 1, min(int(bottom), last) + 1):
+                if number in grid:
+                    grid[number][position] = cell
+
+
+def _row(number: int, cells: Sequence[Any]) -> Row:
     fault = None
     for cell in cells:
         if cell.data_type == "e":
             fault = f"cell {cell.coordinate} shows {cell.value}; mend it"
         elif cell.data_type == "f":
             fault = f"the formula in {cell.coordinate} has no saved result; open the file in Excel and save it"
-    return Row(number, [*map(_shown, cells), *[""] * (width - len(cells))], fault)
+    return Row(number, [_shown(cell) for cell in cells], fault)
 
 
 def _shown(cell: Any) -> str:

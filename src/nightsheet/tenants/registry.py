@@ -42,6 +42,8 @@ class Registry:
     """Why each listed id that is not in `tenants` was refused, whether active or not."""
     remarks: Mapping[str, str]
     """By id, what deserves a look although the tenant is served."""
+    complete: bool
+    """False when a whole list could not be read, so that nobody knows who is missing."""
 
     def get(self, tenant_id: str) -> Tenant:
         if tenant_id in self.tenants:
@@ -134,6 +136,7 @@ def _rows(path: Path, query: Query) -> list[Row]:
 
 
 def _registry(entries: list[Entry], columns: list[str], problems: list[Problem]) -> Registry:
+    complete = not problems
     by_id: dict[str | None, list[Entry]] = defaultdict(list)
     for entry in entries:
         by_id[entry.id].append(entry)
@@ -158,7 +161,7 @@ def _registry(entries: list[Entry], columns: list[str], problems: list[Problem])
         faults[tenant_id] = fault
         if any(entry.active for entry in (first, *repeats)):
             problems.append(Problem(fault, first.file, tenant_id))
-    return Registry(tenants, problems, columns, faults, remarks)
+    return Registry(tenants, problems, columns, faults, remarks, complete)
 
 
 def _place(entry: Entry) -> str:
