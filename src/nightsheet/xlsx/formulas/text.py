@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW, column_number, letters
-from nightsheet.xlsx.formulas.arguments import aggregated
+from nightsheet.xlsx.formulas.arguments import aggregated, function_name
 
 _LETTER = r"[\w.\\?\x80-\U0010ffff]"
 _CELL = r"\$?[A-Za-z]{1,3}\$?[0-9]{1,7}"
@@ -120,6 +120,9 @@ class Formula:
     def structured(self) -> tuple[Structured, ...]:
         return tuple(read_structured(token.text) for token in self.tokens if token.kind == "structured")
 
+    def calls(self, function: str) -> bool:
+        return any(kind == "function" and function_name(text) == function for kind, text, _ in self.tokens)
+
     def rewrite(self, move: Callable[[Ref], Ref | None]) -> "Formula":
         """The formula with each reference where `move` puts it. None makes it `#REF!`."""
         moved = tuple(map(move, self.refs))
@@ -177,8 +180,9 @@ def read_structured(text: str) -> Structured:
     inside = inside.removeprefix("@")
     parts = re.findall(rf"\[({_INSIDE}*)\]", inside) if inside.lstrip().startswith("[") else [inside]
     items |= {part.lower() for part in parts if part.startswith("#")}
-    columns = [re.sub("'(.)", r"\1", part) for part in parts if part and not part.startswith("#")] or [None]
-    return Structured(table or None, frozenset(items), columns[0], columns[-1])
+    columns = [re.sub("'(.)", r"\1", part) for part in parts if part and not part.startswith("#")]
+    first, last = (columns[0], columns[-1]) if columns else (None, None)
+    return Structured(table or None, frozenset(items), first, last)
 
 
 def _read_ref(prefix: str, area: str, spill: bool) -> Ref | None:

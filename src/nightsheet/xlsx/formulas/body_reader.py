@@ -1,0 +1,153 @@
+"""The cells of a filled Table's body: the query's columns, and the calculated ones, many rows at a time."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from nightsheet.batches import fields_of
+from nightsheet.xlsx.formulas.balances import step
+from nightsheet.xlsx.formulas.batches import held_values
+from nightsheet.xlsx.formulas.evaluation import frames, result
+from nightsheet.xlsx.formulas.functions.aggregates import total
+from nightsheet.xlsx.formulas.functions.registry import Place
+from nightsheet.xlsx.formulas.grids import SUBTOTAL_VIEWS, Range, View
+from nightsheet.xlsx.formulas.layout import Table
+from nightsheet.xlsx.formulas.references import Scope
+from nightsheet.xlsx.formulas.syntax import Node, tree
+from nightsheet.xlsx.formulas.tallies import tally
+from nightsheet.xlsx.formulas.text import Formula
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    DOUBT,
+    NUMBER,
+    OWN_ROW,
+    PENDING,
+    Error,
+    RowByRowError,
+    UnsupportedError,
+    Values,
+    chain,
+    single,
+    stack,
+)
+
+if TYPE_CHECKING:
+    from nightsheet.xlsx.formulas.book import Book
+
+# A column that cannot be computed at once is computed row by row, if its Table has no more rows than this.
+MOST_BY_ROW = 2000
+
+
+class BodyReader:
+    def __init__(self, book: "Book", table: Table) -> None:
+        self.table, self.sheet = table, book.sheet(table.sheet).sheet
+        self.last_row = table.top + table.height - 1
+        self.memo: dict[object, Any] = {}
+        self.at_hand: tuple[int, pl.DataFrame] | None = None
+        self.asked: set[int] = set()
+        self.reads_other_rows = False
+        self._book, self._contents = book, table.body or {}
+        self._open: set[int] = set()
+        self._window = lru_cache(2 * len(table.columns))(self._read)
+
+    def read(self, column: int, top: int, count: int, view: View) -> Values:
+        index, start = column - self.table.left, top - self.table.top
+        content = self._contents.get(index)
+        if content is None or isinstance(content, Error):
+            return single(content)
+        if view in SUBTOTAL_VIEWS:
+            if not isinstance(content, int) and any(each.calls("SUBTOTAL") for each in self._formulas(index)):
+                return Values(DOUBT if isinstance(content, tuple) else BLANK)
+            if not self._book.dry and any(0 <= row - top < count for row in self._book.sheet(self.sheet).hidden_rows):
+                return Values(DOUBT)
+        if self._book.dry:
+            return self._dry(index, start, count, OWN_ROW if view is View.OWN_ROW else PENDING)
+        if view is View.STEPS:
+            return self._steps(index, start, count)
+        small = max(self.table.height, start + count) <= MOST_BY_ROW
+        if not isinstance(content, int) and (index in self._open or (small and count == 1)):
+            return self._by_row(index, start, count)
+        return self._window(index, start, count)
+
+    def _dry(self, index: int, start: int, count: int, kind: int) -> Values:
+        if isinstance(self._contents[index], int):
+            self.asked.add(index)
+            return Values(kind)
+        last = len(self._formulas(index)) - 1
+        return Values(max(kind, *(self._cell(index, min(row, last)).kind for row in (start, start + count - 1))))
+
+    def _read(self, index: int, start: int, count: int) -> Values:
+        content = self._contents[index]
+        if isinstance(content, int):
+            return self._data(content, start, count)
+        self._open.add(index)
+        try:
+            with self._book.agenda.nested(max(map(frames, self._formulas(index)))):
+                return self._columnwise(index, start, count)
+        except RowByRowError:
+            return self._by_row(index, start, count)
+        except UnsupportedError:
+            return Values(DOUBT)
+        finally:
+            self._open.discard(index)
+
+    def _data(self, position: int, start: int, count: int) -> Values:
+        if self.at_hand:
+            first, held = self.at_hand
+            fields = fields_of(held, position)
+            if first <= start <= first + held.height - count and any(field is not None for field in fields):
+                return held_values(*fields, start - first, count)
+        return self.table.rows.read(position, start, count) if self.table.rows else Values(DOUBT)
+
+    def _columnwise(self, index: int, start: int, count: int) -> Values:
+        if self._step(index) is not None:
+            so_far = Range(self, self.table.top, self.table.left + index, start + 1, 1, count, count > 1, View.STEPS)
+            return total(tally(so_far))
+        if start == 0 and count > 1 and len(self._formulas(index)) > 1:
+            return chain([(self._rows(index, 0, 1), 1), (self._rows(index, 1, count - 1), count - 1)])
+        return self._rows(index, start, count)
+
+    def _step(self, index: int) -> Node | None:
+        formulas = self._formulas(index)
+        above = (self.table.top + len(formulas) - 2, self.table.left + index) * 2
+
+        def is_above(slot: int) -> bool:
+            ref = formulas[-1].refs[slot]
+            here = not (ref.book or ref.top_fixed or ref.bottom_fixed) and ref.sheet in (None, self.sheet)
+            return here and (ref.top, ref.left, ref.bottom, ref.right) == above
+
+        return step(tree(formulas[-1].tokens), is_above)
+
+    def _steps(self, index: int, start: int, count: int) -> Values:
+        runs = []
+        if start == 0:
+            opening = self._rows(index, 0, 1)
+            runs.append((opening.unless((opening.kind != NUMBER) & (opening.fault == 0)), 1))
+            start, count = 1, count - 1
+        if count:
+            runs.append((self._rows(index, start, count, self._step(index)), count))
+        return chain(runs)
+
+    def _by_row(self, index: int, start: int, count: int) -> Values:
+        if max(self.table.height, start + count) > MOST_BY_ROW:
+            return Values(DOUBT)
+        return stack([self._cell(index, row) for row in range(start, start + count)])
+
+    def _cell(self, index: int, row: int) -> Values:
+        agenda, cell = self._book.agenda, (self, row, index)
+        return agenda.known(cell) or agenda.once(
+            cell, max(map(frames, self._formulas(index))), lambda: self._rows(index, row, 1)
+        )
+
+    def _rows(self, index: int, start: int, count: int, instead: Node | None = None) -> Values:
+        formulas = self._formulas(index)
+        written_in = min(start, len(formulas) - 1)
+        formula = formulas[written_in]
+        place = Place(self.table.top + start, self.table.left + index, count, self._book.date1904)
+        scope = Scope(self._book, self._book.sheet(self.sheet), place, formula.refs, (start - written_in, 0), self)
+        return result(tree(formula.tokens) if instead is None else instead, scope)
+
+    def _formulas(self, index: int) -> tuple[Formula, ...]:
+        content = self._contents[index]
+        return content if isinstance(content, tuple) else (content,) if isinstance(content, Formula) else ()

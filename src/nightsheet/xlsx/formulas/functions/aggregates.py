@@ -1,0 +1,191 @@
+"""Sums, counts and other statistics of ranges."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial, reduce
+from typing import Any
+
+import polars as pl
+
+from nightsheet.xlsx.formulas.functions.operators import NOISE
+from nightsheet.xlsx.formulas.functions.registry import constant, function
+from nightsheet.xlsx.formulas.grids import Grid, Operand, Range, View, elementwise, remember, windows
+from nightsheet.xlsx.formulas.parts import Part, divide, floor, greatest, one_if, some, spread, where
+from nightsheet.xlsx.formulas.tallies import Tally, each, merge, tally
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    DIV0,
+    LOGICAL,
+    NA,
+    NUM,
+    NUMBER,
+    TEXT,
+    VALUE,
+    UnsupportedError,
+    Values,
+    as_number,
+    faulted,
+    numbers,
+)
+
+MOST_SORTED = 1_100_000
+
+
+def total(found: Tally) -> Values:
+    noise = (found.numbers > 0) & (abs(found.total) < greatest(found.high, found.low * -1.0) * NOISE)
+    return faulted(numbers(where(noise, 0.0, found.total)), [found.fault])
+
+
+def average(found: Tally) -> Values:
+    mean = numbers(divide(total(found).number, found.numbers)).unless(found.numbers == 0, DIV0)
+    return faulted(mean, [found.fault])
+
+
+def minimum(found: Tally) -> Values:
+    return faulted(numbers(where(found.numbers > 0, found.low, 0.0)), [found.fault])
+
+
+def maximum(found: Tally) -> Values:
+    return faulted(numbers(where(found.numbers > 0, found.high, 0.0)), [found.fault])
+
+
+def count(found: Tally) -> Values:
+    return numbers(found.numbers).unless((found.worst > NA) | (found.logicals > 0))
+
+
+def count_filled(found: Tally) -> Values:
+    return numbers(found.filled).unless(found.worst > NA)
+
+
+def _over(finish: Callable[[Tally], Values], *operands: Operand) -> Values:
+    """Text or a blank that is given directly may or may not have come as a reference, and so may or may not count."""
+    return finish(
+        merge(
+            each(as_number(operand).unless((operand.kind == TEXT) | (operand.kind == BLANK)))
+            if isinstance(operand, Values)
+            else tally(operand)
+            for operand in operands
+        )
+    )
+
+
+def _spread_of(exponent: float, sample: bool, grid: Grid) -> Values:
+    found = tally(grid)
+    mean = average(found)
+
+    def square(values: Values) -> Values:
+        return numbers(where(values.kind == NUMBER, (values.number - mean.number) * (values.number - mean.number), 0.0))
+
+    squares = total(tally(elementwise(square, [grid])))
+    variance = divide(squares.number, found.numbers - sample)
+    return faulted(
+        numbers(abs(variance) ** exponent).unless(found.numbers <= sample, DIV0), [found.fault, squares.fault]
+    )
+
+
+_SUBTOTALS: dict[int, Callable[..., Values]] = {
+    1: function("AVERAGE", "b", repeated="b")(partial(_over, average)),
+    2: function("COUNT", "b", repeated="b")(partial(_over, count)),
+    3: function("COUNTA", "b", repeated="b")(partial(_over, count_filled)),
+    4: function("MAX", "b", repeated="b")(partial(_over, maximum)),
+    5: function("MIN", "b", repeated="b")(partial(_over, minimum)),
+    7: function("STDEV STDEV.S", "r")(partial(_spread_of, 0.5, True)),
+    8: function("STDEVP STDEV.P", "r")(partial(_spread_of, 0.5, False)),
+    9: function("SUM", "b", repeated="b")(partial(_over, total)),
+    10: function("VAR VAR.S", "r")(partial(_spread_of, 1.0, True)),
+    11: function("VARP VAR.P", "r")(partial(_spread_of, 1.0, False)),
+}
+
+
+@function("SUBTOTAL", "nb", repeated="b")
+def subtotal(code: Part, *operands: Operand) -> Values:
+    hundreds, which = divmod(int(constant(code)), 100)
+    view = View.NO_SUBTOTALS_OR_HIDDEN if hundreds else View.NO_SUBTOTALS
+    ranges = [replace(operand, view=view) for operand in operands if isinstance(operand, Range)]
+    several_spreads = len(ranges) > 1 and which in (7, 8, 10, 11)
+    if hundreds not in (0, 1) or which not in _SUBTOTALS or len(ranges) < len(operands) or several_spreads:
+        raise UnsupportedError("uses SUBTOTAL in a way that is not supported")
+    return _SUBTOTALS[which](*ranges)
+
+
+@function("COUNTBLANK", "b")
+def count_blank(grid: Operand) -> Values:
+    if not isinstance(grid, Range):
+        raise UnsupportedError("gives COUNTBLANK no range")
+    return total(tally(grid, _one_if_blank))
+
+
+def _one_if_blank(values: Values) -> Values:
+    blank = (values.kind == BLANK) | ((values.kind == TEXT) & (values.text == ""))
+    return numbers(one_if(blank)).unless(values.kind > NA)
+
+
+@function("SUMPRODUCT", "a", repeated="a")
+def sum_product(*grids: Grid) -> Values:
+    def product(*factors: Values) -> Values:
+        result = numbers(reduce(lambda one, other: one * other, (factor.number for factor in factors)))
+        truths = (factor.unless((factor.kind == LOGICAL) & (factor.number != 0)) for factor in factors)
+        return faulted(result, (factor.fault for factor in truths))
+
+    if len({(grid.height, grid.width) for grid in grids}) > 1:
+        return Values(VALUE)
+    return total(tally(elementwise(product, grids)))
+
+
+@function("SMALL", "rn")
+def small(grid: Grid, rank: Part) -> Values:
+    ordered = _sorted(grid)
+    outside = (rank < 1) | (rank > len(ordered)) | (rank != floor(rank))
+    found = numbers(_at(ordered, where(outside, 0.0, rank - 1))).unless(outside, NUM).unless(rank != floor(rank))
+    return faulted(found, [tally(grid).fault])
+
+
+@function("LARGE", "rn")
+def large(grid: Grid, rank: Part) -> Values:
+    return small(grid, len(_sorted(grid)) + 1 - rank)
+
+
+@function("MEDIAN", "r")
+def median(grid: Grid) -> Values:
+    middle = _sorted(grid).median()
+    return faulted(numbers(middle or 0.0).unless(middle is None, NUM), [tally(grid).fault])
+
+
+@function("RANK RANK.EQ", "vr", optional="l")
+def rank_of(value: Values, grid: Grid, ascending: Part = 0.0) -> Values:
+    ordered, wanted = _sorted(grid), value.number
+    below, up_to = (position_in(ordered, wanted, side) for side in ("left", "right"))
+    rank = numbers(where(ascending != 0, below, len(ordered) - up_to) + 1.0)
+    # Excel tells apart numbers that differ only by noise, and LibreOffice may not.
+    near = position_in(ordered, wanted + abs(wanted) * NOISE, "right") - position_in(
+        ordered, wanted - abs(wanted) * NOISE, "left"
+    )
+    return rank.unless((value.kind != NUMBER) | (below == up_to) | (near != up_to - below) | (tally(grid).fault > 0))
+
+
+def position_in(ordered: pl.Series, number: Part, side: Any) -> Part:
+    """How many of the sorted numbers are below `number`, or with the `right` side, not above it."""
+    found = ordered.search_sorted(number, side)
+    return found.cast(pl.Float64) if isinstance(found, pl.Series) else float(found)
+
+
+def _at(ordered: pl.Series, index: Part) -> Part:
+    if ordered.is_empty():
+        return 0.0
+    return ordered.gather(index.cast(pl.Int64)) if isinstance(index, pl.Series) else ordered[int(index)]
+
+
+def _sorted(grid: Grid) -> pl.Series:
+    """The numbers of a grid. This is the one thing that is held whole, at 8 bytes for each."""
+
+    def collect() -> pl.Series:
+        if tally(grid).numbers > MOST_SORTED:
+            raise UnsupportedError(f"sorts more than {MOST_SORTED:,} numbers")
+        found = [pl.Series(dtype=pl.Float64)]
+        for column, start, length in windows(grid):
+            values = grid.read(column, start, length)
+            if some(is_number := values.kind == NUMBER):
+                found.append(spread(values.number, length).filter(spread(is_number, length)))
+        return pl.concat(found).sort()
+
+    return remember(grid, "sorted", collect)

@@ -1,0 +1,155 @@
+"""SUMIFS and its kin. Tall ranges are first boiled down to their distinct rows, which all such formulas then share."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from nightsheet.columns import BATCH_ROWS
+from nightsheet.xlsx.formulas.functions.aggregates import average, maximum, minimum, total
+from nightsheet.xlsx.formulas.functions.criteria import WILDCARDS, family, key, matches
+from nightsheet.xlsx.formulas.functions.registry import function
+from nightsheet.xlsx.formulas.grids import Array, Grid, Range, remember, windows
+from nightsheet.xlsx.formulas.parts import Part, contains, no, some, spread, varies, where
+from nightsheet.xlsx.formulas.tallies import FOLDS, Tally, collapse, each, merge
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    DOUBT,
+    NA,
+    NUMBER,
+    TEXT,
+    RowByRowError,
+    UnsupportedError,
+    Values,
+    choose,
+    numbers,
+    reads_as_logical,
+)
+
+MOST_GROUPS = 150_000
+
+_FOLDED = [getattr(pl.col(name), fold)() for name, fold in FOLDS._asdict().items()]
+_UNKNOWN = Tally(worst=DOUBT)
+# Rows of the ranges that criteria test, the tally of each row, and how many rows there are.
+_Rows = tuple[list[Values], Tally, int]
+
+
+def _where(finish: Callable[[Tally], Values], target: Grid | None, *pairs: Any) -> Values:
+    grids: list[Grid] = [*pairs[::2], *filter(None, [target])]
+    criteria: Sequence[Values] = pairs[1::2]
+    if any(isinstance(grid, Array) for grid in grids) or len({(grid.height, grid.width) for grid in grids}) > 1:
+        raise UnsupportedError("tests ranges of different sizes")
+    ranges: tuple[Range, ...] = pairs[::2]
+    by_row = any(criterion.varies for criterion in criteria)
+    distinct = None
+    if by_row or ranges[0].used > BATCH_ROWS:
+        distinct = remember(ranges[0], (ranges, target), lambda: _distinct(ranges, target))
+    if by_row:
+        if distinct is None:
+            raise RowByRowError
+        return finish(_joined(distinct, criteria))
+    return finish(merge(_met(rows, criteria) for rows in ([distinct] if distinct else _rows(ranges, target))))
+
+
+def _rows(ranges: Sequence[Range], target: Grid | None) -> Iterator[_Rows]:
+    for column, start, count in windows(*ranges, *filter(None, [target])):
+        tallies = each(target.read(column, start, count) if target else numbers(1.0))
+        cells = [grid.read(column, start, count) for grid in ranges]
+        if varies(*tallies) or any(values.varies for values in cells):
+            yield cells, tallies, count
+        else:
+            yield cells, collapse(tallies, count), 1
+
+
+def _distinct(ranges: Sequence[Range], target: Grid | None) -> _Rows | None:
+    groups = None
+    for cells, tallies, count in _rows(ranges, target):
+        frame = _frame(cells, count).with_columns(**_spread(tallies, count))
+        frame = frame if groups is None else pl.concat([groups, frame])
+        groups = frame.group_by(frame.columns[: 3 * len(ranges)], maintain_order=True).agg(_FOLDED)
+        if groups.height > MOST_GROUPS:
+            return None
+    assert groups is not None
+    parts = groups.get_columns()
+    cells = [Values(*parts[at : at + 3]) for at in range(0, 3 * len(ranges), 3)]
+    return cells, Tally(*parts[3 * len(ranges) :]), groups.height
+
+
+def _selected(cells: Sequence[Values], criteria: Sequence[Values]) -> tuple[Part, bool]:
+    """The rows that meet the single criteria, and whether any is in doubt that no criterion rules out."""
+    hit, possible, unsure = True, True, False
+    for values, criterion in zip(cells, criteria, strict=True):
+        if not criterion.varies:
+            found = matches(values, criterion)
+            hit, possible, unsure = hit & found.hit, possible & (found.hit | found.unsure), unsure | found.unsure
+    return hit, some(possible & unsure)
+
+
+def _met(rows: _Rows, criteria: Sequence[Values]) -> Tally:
+    cells, tallies, count = rows
+    hit, unsure = _selected(cells, criteria)
+    if unsure or not some(hit):
+        return _UNKNOWN if unsure else Tally()
+    if not varies(hit):
+        return collapse(tallies, count)
+    return collapse(Tally(*(part.filter(hit) if varies(part) else part for part in tallies)), hit.sum())
+
+
+def _joined(rows: _Rows, criteria: Sequence[Values]) -> Tally:
+    """A tally for each row of a calculated column, whose criteria must ask for plain equality."""
+    cells, tallies, count = rows
+    hit, unsure = _selected(cells, criteria)
+    varying = [(values, criterion) for values, criterion in zip(cells, criteria, strict=True) if criterion.varies]
+    theirs = [values for values, _ in varying]
+    mine = [choose(criterion.kind == BLANK, numbers(0.0), criterion) for _, criterion in varying]
+    length = max(criterion.length for criterion in criteria)
+    doubt: Part = unsure
+    for values, wanted in zip(theirs, mine, strict=True):
+        odd = contains(wanted.text, f"^[<>=#]|{WILDCARDS}") | reads_as_logical(wanted.text)
+        odd = odd | ((wanted.kind == TEXT) & (wanted.text == ""))
+        if some(odd) and (length < BATCH_ROWS // 16 or not some(no(odd))):
+            raise RowByRowError
+        doubt = doubt | odd | (wanted.fault > 0) | some(values.kind > NA) | _may_be_confused(values, wanted, count)
+    frame = _frame([key(values) for values in theirs], count)
+    groups = frame.with_columns(**_spread(tallies, count)).filter(spread(hit, count))
+    groups = groups.group_by(frame.columns, maintain_order=True).agg(_FOLDED)
+    found = _frame([key(values) for values in mine], length).join(groups, frame.columns, "left", maintain_order="left")
+    result = Tally(*(found[name].fill_null(empty) for name, empty in Tally()._asdict().items()))
+    return result._replace(worst=where(doubt, DOUBT, result.worst))
+
+
+def _may_be_confused(cells: Values, wanted: Values, count: int) -> Part:
+    """Whether a criterion might also match cells that are spelled another way."""
+    if not some((mine := family(wanted)) != ""):
+        return False
+    families = set(spread(family(cells), count).unique()) - {""}
+    confused = (mine != "") & (len(families) > 1 or mine != next(iter(families), mine))
+    if not some(spelled := (cells.kind == TEXT) & (key(cells).kind == NUMBER)):
+        return confused
+    # Numbers held as text are safe only if each has one spelling, which the criterion shares.
+    texts = spread(cells.text, count).filter(spread(spelled, count)).unique()
+    held = texts.cast(pl.Float64)
+    known = spread(key(wanted).number, 1).is_in(held.implode()) & no(spread(wanted.text, 1).is_in(texts.implode()))
+    return confused | ((mine == "number") & (known | (held.n_unique() < len(texts))))
+
+
+def _frame(cells: Sequence[Values], count: int) -> pl.DataFrame:
+    parts = (part for values in cells for part in (values.kind, values.number + 0.0, values.text))
+    return pl.DataFrame({f"key{index}": spread(part, count) for index, part in enumerate(parts)})
+
+
+def _spread(tallies: Tally, count: int) -> dict[str, pl.Series]:
+    return {name: spread(part, count) for name, part in tallies._asdict().items()}
+
+
+def _where_one(finish: Callable[[Tally], Values], grid: Grid, criterion: Values, target: Grid | None = None) -> Values:
+    return _where(finish, target or grid, grid, criterion)
+
+
+function("COUNTIF", "re")(partial(_where, total, None))
+function("COUNTIFS", "re", repeated="re")(partial(_where, total, None))
+function("SUMIF", "re", optional="r")(partial(_where_one, total))
+function("AVERAGEIF", "re", optional="r")(partial(_where_one, average))
+for _name, _finish in {"SUMIFS": total, "AVERAGEIFS": average, "MINIFS": minimum, "MAXIFS": maximum}.items():
+    function(_name, "rre", repeated="re")(partial(_where, _finish))

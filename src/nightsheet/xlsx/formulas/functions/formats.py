@@ -1,0 +1,51 @@
+"""TEXT, for the usual formats of numbers and dates, as an English Excel reads them."""
+
+import re
+
+import polars as pl
+
+from nightsheet.xlsx.formulas.functions.dates import of_moment
+from nightsheet.xlsx.formulas.functions.registry import Place, constant, function
+from nightsheet.xlsx.formulas.functions.rounding import round_
+from nightsheet.xlsx.formulas.parts import Part, compute, floor, where
+from nightsheet.xlsx.formulas.values import BLANK, NUMBER, UnsupportedError, Values, texts
+
+_LITERAL = r'(?:"[^"]*"|\\.|[$€£¥ ()])*'
+_NUMBER = re.compile(rf"({_LITERAL})(#,##(?=0(?!0)))?(0+)(?:\.(0{{1,9}}))?(%?)({_LITERAL})")
+_DATE_CODES = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "m": "%-m", "hh:mm": "%H:%M"}
+_DATE_CODES |= {"dddd": "%A", "ddd": "%a", "dd": "%d", "d": "%-d", "h:mm": "%-H:%M"}
+_DATE_PIECE = re.compile(r"h+:m+|y+|m+|d+|.", re.DOTALL)
+
+
+@function("TEXT", "svt")
+def text(place: Place, value: Values, code: Part) -> Values:
+    if number_format := _NUMBER.fullmatch(constant(code)):
+        result = _number(value.number, *number_format.groups(""))
+    else:
+        pieces = _DATE_PIECE.findall(code.lower())
+        if not any(piece in _DATE_CODES for piece in pieces) or set(pieces) - {*_DATE_CODES, *"-/., "}:
+            raise UnsupportedError(f'uses the format "{code}"')
+        layout = "".join(_DATE_CODES.get(piece, piece) for piece in pieces)
+        spelled, unsure = of_moment(place, value.number, lambda moment: moment.dt.strftime(layout))
+        result = texts(spelled).unless(unsure)
+    return result.unless((value.kind != NUMBER) & (value.kind != BLANK))
+
+
+def _number(number: Part, before: str, grouped: str, zeros: str, decimals: str, percent: str, after: str) -> Values:
+    places = len(decimals) + 2 * len(percent)
+    rounded = round_(abs(number), float(places))
+
+    def spell(units: pl.Expr) -> pl.Expr:
+        whole: pl.Expr = (units.cast(pl.Int64) // 10 ** len(decimals)).cast(pl.String).str.zfill(len(zeros))
+        if grouped:
+            whole = whole.str.reverse().str.replace_all("(...)", "$1,").str.strip_chars_end(",").str.reverse()
+        fraction: pl.Expr = (units.cast(pl.Int64) % 10 ** len(decimals)).cast(pl.String).str.zfill(len(decimals))
+        return whole + "." + fraction if decimals else whole
+
+    digits = compute(spell, floor(rounded.number * 10**places + 0.5))
+    spelled = where(number < 0, "-", "") + _unquoted(before) + digits + percent + _unquoted(after)
+    return texts(spelled).unless((rounded.fault > 0) | ((number < 0) & (rounded.number == 0)))
+
+
+def _unquoted(literal: str) -> str:
+    return re.sub(r'"([^"]*)"|\\(.)', r"\1\2", literal)

@@ -1,0 +1,78 @@
+"""Rounding, and other functions of one or two numbers."""
+
+import math
+from collections.abc import Callable
+
+import polars as pl
+
+from nightsheet.xlsx.formulas.functions.registry import function
+from nightsheet.xlsx.formulas.parts import Part, compute, divide, floor, one_if, power, significant, truncate, where
+from nightsheet.xlsx.formulas.values import DIV0, Values, numbers
+
+
+@function("ROUND", "nn")
+def round_(number: Part, digits: Part) -> Values:
+    """Halves go away from zero, as the number reads in decimal: 1.005 is a half, though in binary it is just below."""
+    return _to_digits(number, digits, lambda scaled: floor(scaled + 0.5), heeded=1e-14)
+
+
+@function("ROUNDDOWN TRUNC", "n", optional="n")
+def round_down(number: Part, digits: Part = 0.0) -> Values:
+    return _to_digits(number, digits, floor)
+
+
+@function("ROUNDUP", "nn")
+def round_up(number: Part, digits: Part) -> Values:
+    return _to_digits(number, digits, lambda scaled: abs(floor(scaled * -1.0)))
+
+
+@function("INT", "n")
+def int_(number: Part) -> Values:
+    return numbers(floor(number)).unless(floor(number) != floor(significant(number)))
+
+
+@function("MOD", "nn")
+def mod(number: Part, divisor: Part) -> Values:
+    times = numbers(divide(number, divisor))
+    whole = int_(times.number)
+    rest = number - divisor * whole.number
+    unsure = (whole.fault > 0) | (abs(times.number) > 1e12) | (times.fault > 0)
+    noise = (rest != 0) & (abs(rest) < abs(number) * 1e-14)
+    return numbers(rest).unless(unsure | noise).unless(divisor == 0, DIV0)
+
+
+def _to_digits(number: Part, digits: Part, whole: Callable[[Part], Part], heeded: float = 1e-11) -> Values:
+    digits = truncate(digits)
+    too_far = (abs(digits) > 20) | (abs(number) > 1e200)
+    scale = power(10.0, where(too_far, 0.0, abs(digits)))
+    scaled = where(too_far, 0.0, where(digits < 0, divide(abs(number), scale), abs(number) * scale))
+    # Within a few binary digits of a whole or a half, the number is on it. A little further off, programs differ.
+    nearest = floor(scaled * 2 + 0.5) * 0.5
+    gap = abs(scaled - nearest)
+    on_it = gap <= scaled * 5e-16
+    rounded = whole(where(on_it, nearest, scaled))
+    unsure = too_far | (scaled > 1e14) | ((gap < scaled * heeded) & (rounded != whole(nearest)))
+    result = where(digits < 0, rounded * scale, divide(rounded, scale))
+    return numbers(where(number < 0, result * -1.0, result)).unless(unsure)
+
+
+def _by_polars(name: str, expression: Callable[[pl.Expr], pl.Expr]) -> None:
+    """Outside its domain a function gives no value, since programs disagree on the error."""
+
+    def body(number: Part) -> Values:
+        result = numbers(compute(expression, number))
+        return result.unless(result.fault > 0)
+
+    function(name, "n")(body)
+
+
+function("ABS", "n")(lambda number: numbers(abs(number)))
+function("SIGN", "n")(lambda number: numbers(one_if(number > 0) - one_if(number < 0)))
+function("PI", "")(lambda: numbers(math.pi))
+function("RADIANS", "n")(lambda degrees: numbers(degrees * (math.pi / 180)))
+_by_polars("SQRT", pl.Expr.sqrt)
+_by_polars("EXP", pl.Expr.exp)
+_by_polars("LN", pl.Expr.log)
+_by_polars("LOG10", pl.Expr.log10)
+_by_polars("SIN", pl.Expr.sin)
+_by_polars("COS", pl.Expr.cos)

@@ -1,0 +1,139 @@
+"""Functions of text. Excel counts UTF-16 units, so text with a character beyond them is not measured or cut."""
+
+import operator
+from functools import partial, reduce
+
+import polars as pl
+
+from nightsheet.xlsx.formulas.functions.criteria import WILDCARDS
+from nightsheet.xlsx.formulas.functions.registry import constant, function
+from nightsheet.xlsx.formulas.grids import Operand, Range
+from nightsheet.xlsx.formulas.parts import Part, compute, contains, floor, least, lower, some, varies, where
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    LOGICAL,
+    VALUE,
+    RowByRowError,
+    UnsupportedError,
+    Values,
+    as_number,
+    as_text,
+    faulted,
+    logicals,
+    numbers,
+    texts,
+)
+
+_LONGEST = 32_767
+_MOST_JOINED = 1000
+_WIDE = "[\U00010000-\U0010ffff]"
+# Letters whose other case is not one letter, or depends on the language or on the place in the word.
+_ODD_CASE = "[ßİıŉǰſµΣς\u0390\u03b0\u0587\u1e96-\u1e9e\u1f50-\u1fff\ufb00-\ufb17]"
+
+
+def _length(text: Part) -> Part:
+    return text.str.len_chars().cast(pl.Float64) if varies(text) else float(len(text))
+
+
+def _bounded(text: Part) -> Values:
+    return texts(text).unless(_length(text) > _LONGEST // 2)
+
+
+@function("& CONCATENATE", "t", repeated="t")
+def concatenate(*pieces: Part) -> Values:
+    return _bounded(reduce(operator.add, pieces))
+
+
+@function("TEXTJOIN", "tlb", repeated="b")
+def text_join(separator: Part, skip_empty: Part, *operands: Operand) -> Values:
+    cells = [as_text(cell) for operand in operands for cell in _cells(operand)]
+    joined: Part = ""
+    started: Part = False
+    for cell in cells:
+        counts = (cell.text != "") | (skip_empty == 0)
+        joined = joined + where(started & counts, separator, "") + cell.text
+        started = started | counts
+    return faulted(_bounded(joined), (cell.fault for cell in cells))
+
+
+function("CONCAT", "b", repeated="b")(partial(text_join, "", 1.0))
+
+
+def _cells(operand: Operand) -> list[Values]:
+    if isinstance(operand, Values):
+        return [operand]
+    copies = operand.copies if isinstance(operand, Range) else 1
+    if operand.height * operand.width > _MOST_JOINED:
+        raise UnsupportedError(f"joins more than {_MOST_JOINED:,} cells")
+    if isinstance(operand, Range) and operand.grows:
+        raise RowByRowError
+    return [operand.read(column, row, copies) for row in range(operand.height) for column in range(operand.width)]
+
+
+@function("MID", "tnn")
+def mid(text: Part, start: Part, count: Part) -> Values:
+    def cut(text: pl.Expr, start: pl.Expr, count: pl.Expr) -> pl.Expr:
+        return text.str.slice(start.clip(1, 1e6).cast(int) - 1, count.clip(0, 1e6).cast(int))
+
+    return texts(compute(cut, text, start, count)).unless(contains(text, _WIDE) | (start < 1) | (count < 0))
+
+
+@function("LEFT", "t", optional="n")
+def left(text: Part, count: Part = 1.0) -> Values:
+    return mid(text, 1.0, count).unless(count <= -1, VALUE)
+
+
+@function("RIGHT", "t", optional="n")
+def right(text: Part, count: Part = 1.0) -> Values:
+    kept = least(floor(count), _length(text))
+    return mid(text, _length(text) - kept + 1, kept).unless(count <= -1, VALUE)
+
+
+@function("FIND", "tt", optional="n")
+def find(wanted: Part, text: Part, start: Part = 1.0) -> Values:
+    def place(wanted: pl.Expr, rest: pl.Expr) -> pl.Expr:
+        before = rest.str.split(wanted).list.first().str.len_chars().cast(pl.Float64)
+        return pl.when(rest.str.contains(wanted, literal=True)).then(before).otherwise(-1.0).fill_null(-1.0)
+
+    rest = mid(text, start, float(_LONGEST))
+    found = compute(place, wanted, rest.text)
+    return numbers(found + floor(start)).unless(found < 0, VALUE).unless((rest.fault > 0) | (wanted == ""))
+
+
+@function("SEARCH", "tt", optional="n")
+def search(wanted: Part, text: Part, start: Part = 1.0) -> Values:
+    unsure = contains(wanted, WILDCARDS) | contains(wanted, _ODD_CASE) | contains(text, "[ßİ]")
+    return find(lower(wanted), lower(text), start).unless(unsure)
+
+
+@function("SUBSTITUTE", "ttt")
+def substitute(text: Part, old: Part, new: Part) -> Values:
+    if not constant(old):
+        return texts(text)
+    if some(_length(text) * _length(constant(new)) > 10_000_000):
+        raise UnsupportedError("makes too long a text")
+    return _bounded(compute(lambda each: each.str.replace_all(old, new, literal=True), text))
+
+
+@function("REPT", "tn")
+def repeat(text: Part, times: Part) -> Values:
+    too_long = (_length(text) + 1) * times > 2000
+    safe = where(too_long | (times < 0), 0.0, times)
+    repeated = compute(lambda each, count: each.repeat_by(count.cast(int)).list.join(""), text, safe)
+    return texts(repeated).unless(times < 0, VALUE).unless(too_long | ((times < 0) & (times > -1)))
+
+
+@function("TRIM", "t")
+def trim(text: Part) -> Values:
+    return texts(compute(lambda each: each.str.replace_all(" +", " ").str.strip_chars(" "), text))
+
+
+@function("UPPER", "t")
+def upper(text: Part) -> Values:
+    return texts(compute(lambda each: each.str.to_uppercase(), text)).unless(contains(text, _ODD_CASE))
+
+
+function("LOWER", "t")(lambda text: texts(lower(text)).unless(contains(text, "[İΣẞ]")))
+function("LEN", "t")(lambda text: numbers(_length(text)).unless(contains(text, _WIDE)))
+function("EXACT", "tt")(lambda one, other: logicals(one == other))
+function("VALUE", "v")(lambda value: as_number(value).unless((value.kind == LOGICAL) | (value.kind == BLANK)))

@@ -1,0 +1,55 @@
+"""A workbook as plain data: all that is needed to compute its formulas. Rows and columns count from 1."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from nightsheet.xlsx.formulas.batches import Batches
+from nightsheet.xlsx.formulas.text import Formula
+from nightsheet.xlsx.formulas.values import Error, Value
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayFormula:
+    """It stands in every cell of its range."""
+
+    formula: Formula
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+Cells: TypeAlias = Mapping[tuple[int, int], Value | Formula | ArrayFormula]
+# The position of a query's column; the first row's formula; those of the first and second rows; or UNKNOWN.
+Content: TypeAlias = int | Formula | tuple[Formula, Formula] | Error
+# By the sheet that a name belongs to, if any, and the name.
+Names: TypeAlias = Mapping[tuple[str | None, str], Formula]
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """`cells` gives those outside the bodies of filled Tables, and is called only if a formula reads them."""
+
+    name: str
+    cells: Callable[[], Cells]
+    hidden_rows: Collection[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """`top` and `height` are those of the body. A Table that no query fills has its cells in the sheet.
+
+    `body` is keyed by index into `columns`, and a column that it lacks is empty. `rows` is None until data is at hand.
+    """
+
+    name: str
+    sheet: str
+    top: int
+    left: int
+    height: int
+    columns: Sequence[str]
+    header: bool
+    totals: bool
+    body: Mapping[int, Content] | None = None
+    rows: Batches | None = None

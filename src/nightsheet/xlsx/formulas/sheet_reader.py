@@ -1,0 +1,128 @@
+"""The cells of a sheet, computed as they are read."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from nightsheet.xlsx.formulas.evaluation import Mode, evaluate, frames, result, shown
+from nightsheet.xlsx.formulas.functions.registry import Place
+from nightsheet.xlsx.formulas.grids import SUBTOTAL_VIEWS, View
+from nightsheet.xlsx.formulas.layout import ArrayFormula, Cells, Sheet, Table
+from nightsheet.xlsx.formulas.references import Scope
+from nightsheet.xlsx.formulas.syntax import tree
+from nightsheet.xlsx.formulas.text import Formula
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    DOUBT,
+    NA,
+    UnsupportedError,
+    Values,
+    chain,
+    single,
+    stack,
+)
+
+if TYPE_CHECKING:
+    from nightsheet.xlsx.formulas.book import Book
+
+_BLOCK = 128
+
+
+class SheetReader:
+    def __init__(self, book: "Book", sheet: Sheet, tables: list[Table]) -> None:
+        self.sheet = sheet.name
+        self.hidden_rows = sheet.hidden_rows
+        self.memo: dict[object, Any] = {}
+        self._book, self._load, self._tables = book, sheet.cells, sorted(tables, key=lambda table: table.top)
+        self._window = lru_cache(12)(self._read)
+
+    @cached_property
+    def cells(self) -> Cells:
+        return self._load()
+
+    @cached_property
+    def last_row(self) -> int:
+        ends = [rows[-1] for rows in self._rows.values()] + [table.top + table.height - 1 for table in self._tables]
+        return max(ends, default=0)
+
+    def table_at(self, row: int, column: int) -> Table:
+        for table in self._tables:
+            if _spans(table, column) and table.top - table.header <= row < table.top + table.height + table.totals:
+                return table
+        raise UnsupportedError("names a column outside any Table")
+
+    def read(self, column: int, top: int, count: int, view: View) -> Values:
+        return (self._read if count == 1 else self._window)(column, top, count, view)
+
+    def _read(self, column: int, top: int, count: int, view: View) -> Values:
+        runs, end = [], top + count
+        for table in self._tables:
+            first, after = max(top, table.top), min(end, table.top + table.height)
+            if table.body is not None and first < after and _spans(table, column):
+                runs += self._runs(column, top, first, view)
+                runs.append((self._book.bodies[table.name].read(column, first, after - first, view), after - first))
+                top = after
+        runs += self._runs(column, top, end, view)
+        return runs[0][0] if len(runs) == 1 else chain(runs)
+
+    @cached_property
+    def _rows(self) -> dict[int, list[int]]:
+        rows = defaultdict(list)
+        for row, column in sorted(self.cells):
+            rows[column].append(row)
+        return dict(rows)
+
+    def _runs(self, column: int, top: int, end: int, view: View) -> list[tuple[Values, int]]:
+        """Cells outside filled Tables, in blocks that overlapping ranges share."""
+        if end - top == 1:
+            return [(self._cell(top, column, view), 1)]
+        runs, rows = [], self._rows.get(column, []) if top < end else []
+        while top < end:
+            at = bisect_left(rows, top)
+            filled = min(rows[at], end) if at < len(rows) else end
+            if filled - top >= min(_BLOCK, end - top):
+                values, after = Values(BLANK), filled
+            else:
+                after = min(end, top - top % _BLOCK + _BLOCK)
+                if (key := (column, top, after, view)) not in self.memo:
+                    self.memo[key] = stack([self._cell(row, column, view) for row in range(top, after)])
+                values = self.memo[key]
+            runs.append((values, after - top))
+            top = after
+        return runs
+
+    def _cell(self, row: int, column: int, view: View) -> Values:
+        content = self.cells.get((row, column))
+        formula = content.formula if isinstance(content, ArrayFormula) else content
+        if view in SUBTOTAL_VIEWS and content is not None:
+            if isinstance(formula, Formula) and formula.calls("SUBTOTAL"):
+                return Values(BLANK)
+            if row in self.hidden_rows:  # the codes under 100 skip it only if a filter hid it
+                return Values(BLANK if view is View.NO_SUBTOTALS_OR_HIDDEN else DOUBT)
+        if not isinstance(formula, Formula):
+            return single(formula)
+        agenda = self._book.agenda
+        return agenda.known((self, row, column)) or agenda.once(
+            (self, row, column), frames(formula), lambda: self._compute(formula, content, row, column)
+        )
+
+    def _compute(self, formula: Formula, content: object, row: int, column: int) -> Values:
+        node, array = tree(formula.tokens), content if isinstance(content, ArrayFormula) else None
+        place = Place(array.top if array else row, array.left if array else column, 1, self._book.date1904)
+        scope = Scope(self._book, self, place, formula.refs)
+        if array is None:
+            return result(node, scope)
+        found = evaluate(node, scope, Mode.ARRAY)
+        shape = (1, 1) if isinstance(found, Values) else (found.height, found.width)
+        if shape != (array.bottom - array.top + 1, array.right - array.left + 1):
+            if isinstance(found, Values) and found.kind > NA:
+                return found
+            raise UnsupportedError("may spill over more or fewer cells than it has")
+        return shown(
+            found if isinstance(found, Values) else found.read(column - array.left, row - array.top, 1).take(0)
+        )
+
+
+def _spans(table: Table, column: int) -> bool:
+    return table.left <= column < table.left + len(table.columns)

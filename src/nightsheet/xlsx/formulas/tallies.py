@@ -1,0 +1,106 @@
+"""One pass over cells that serves every sum, count, average and extreme: of a range, of each row, or running."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+import polars as pl
+
+from nightsheet.xlsx.formulas.grids import Array, Grid, Range, remember, windows
+from nightsheet.xlsx.formulas.parts import Part, greatest, least, one_if, spread, varies, where
+from nightsheet.xlsx.formulas.values import BLANK, DOUBT, LOGICAL, NUMBER, RowByRowError, Values, choose
+
+_WIDEST_BAND = 400
+
+
+class Tally(NamedTuple):
+    """`mildest` and `worst` are the least and the greatest kind of fault among the cells."""
+
+    total: Part = 0.0
+    numbers: Part = 0.0
+    filled: Part = 0.0
+    logicals: Part = 0.0
+    low: Part = math.inf
+    mildest: Part = DOUBT
+    high: Part = -math.inf
+    worst: Part = 0
+
+    @property
+    def fault(self) -> Part:
+        """LibreOffice takes a TRUE in a range for 1, and Excel skips it."""
+        return where((self.logicals > 0) | (self.worst > self.mildest), DOUBT, self.worst)
+
+
+FOLDS = Tally("sum", "sum", "sum", "sum", "min", "min", "max", "max")
+_MERGE: dict[str, Callable[[Part, Part], Part]] = {"sum": operator.add, "min": least, "max": greatest}
+
+
+def each(values: Values) -> Tally:
+    """The tally of each value by itself."""
+    kind, number, _ = values.parts
+    is_number, fault = kind == NUMBER, values.fault
+    return Tally(
+        total=number,
+        numbers=one_if(is_number),
+        filled=one_if(kind != BLANK),
+        logicals=one_if(kind == LOGICAL),
+        low=where(is_number, number, math.inf),
+        mildest=where(fault > 0, fault, DOUBT),
+        high=where(is_number, number, -math.inf),
+        worst=fault,
+    )
+
+
+def merge(tallies: Iterable[Tally]) -> Tally:
+    def both(one: Tally, other: Tally) -> Tally:
+        return Tally(*(_MERGE[fold](mine, theirs) for fold, mine, theirs in zip(FOLDS, one, other, strict=True)))
+
+    rest = iter(tallies)
+    return reduce(both, rest, next(rest, Tally()))
+
+
+def collapse(rows: Tally, count: int) -> Tally:
+    """The tallies of `count` rows as one."""
+    return Tally(
+        *(
+            getattr(part, fold)() if varies(part) else part * count if fold == "sum" else part
+            for fold, part in zip(FOLDS, rows, strict=True)
+        )
+    )
+
+
+def tally(grid: Grid, convert: Callable[[Values], Values] | None = None) -> Tally:
+    """The tally of a grid, or one for each copy of a range that differs from row to row."""
+
+    def read(column: int, start: int, count: int) -> Tally:
+        values = grid.read(column, start, count)
+        if convert:
+            return each(convert(values))
+        if isinstance(grid, Array):  # the FALSE that IF leaves in an array is skipped everywhere
+            return each(choose((values.kind == LOGICAL) & (values.number == 0), Values(BLANK), values))._replace(
+                filled=one_if(values.kind != BLANK)
+            )
+        return each(values)
+
+    if isinstance(grid, Array) or grid.copies == 1:
+        return remember(grid, convert, lambda: merge(collapse(read(*at), at[2]) for at in windows(grid)))
+    if grid.width * (1 if grid.grows else grid.height) > _WIDEST_BAND:
+        raise RowByRowError
+    rows = [grid.height - 1] if grid.grows else range(grid.height)
+    band = merge(read(column, row, grid.copies) for column in range(grid.width) for row in rows)
+    return _running(grid, band, convert) if grid.grows else band
+
+
+def _running(grid: Range, rows: Tally, convert: Callable[[Values], Values] | None) -> Tally:
+    above = replace(grid, height=grid.height - 1, copies=1, grows=False)
+    so_far = (
+        getattr(spread(part, grid.copies), f"cum_{fold}")() if varies(part) or fold == "sum" else part
+        for fold, part in zip(FOLDS, rows, strict=True)
+    )
+    result = merge([tally(above, convert), Tally(*so_far)])
+    last = Tally(*(part[-1] if isinstance(part, pl.Series) else part for part in result))
+    remember(replace(above, height=above.height + grid.copies), convert, lambda: last)  # the next batch starts here
+    return result

@@ -1,0 +1,200 @@
+"""What cells hold, one at a time or by the column, and how Excel turns one kind into another.
+
+A value is right or unknown. Where the result depends on the reader's locale, or Excel and LibreOffice disagree, it is
+unknown, and so is everything that is computed from it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import polars as pl
+
+from nightsheet.xlsx.formulas.parts import Part, compute, contains, lower, no, one_if, some, spread, varies, where
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    code: str
+
+
+UNKNOWN = Error("unknown")
+Value: TypeAlias = float | str | bool | Error | None
+
+
+class UnsupportedError(Exception):
+    """The whole formula gets no value. The message ends the sentence "It stays blank because it ..."."""
+
+
+class RowByRowError(UnsupportedError):
+    """The formula can be computed for one row, but not for a column at once."""
+
+    def __init__(self) -> None:
+        super().__init__("cannot be computed for many rows at once")
+
+
+# Kinds. The first four are in the order in which Excel sorts them, and every later one is a fault.
+BLANK, NUMBER, TEXT, LOGICAL, NULL, DIV0, VALUE, REF, NAME, NUM, NA = range(11)
+ERROR_CODES = {
+    NULL: "#NULL!",
+    DIV0: "#DIV/0!",
+    VALUE: "#VALUE!",
+    REF: "#REF!",
+    NAME: "#NAME?",
+    NUM: "#NUM!",
+    NA: "#N/A",
+}
+# Kinds that are not known: data of the formula's own row or of any other, while none is at hand, and all the rest.
+OWN_ROW, PENDING, DOUBT = range(11, 14)
+
+_ERROR_KINDS = {code: kind for kind, code in ERROR_CODES.items()}
+MONTH_NAMES = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+PLAIN_NUMBER = r"^-?(?:[0-9]{1,15}|[0-9]{1,9}\.[0-9]{1,6})$"
+_NO_WORDS = rf"(?i)^(?:[\W\d]|\d\s*(?:e|t|[ap]m?)|{MONTH_NAMES})*$"
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """One value, or a column of them. `number` is 0 but for a number or TRUE, and `text` is empty but for text."""
+
+    kind: Part
+    number: Part = 0.0
+    text: Part = ""
+
+    @cached_property
+    def folded(self) -> Part:
+        return lower(self.text)
+
+    @property
+    def fault(self) -> Part:
+        return where(self.kind > LOGICAL, self.kind, 0)
+
+    @property
+    def parts(self) -> tuple[Part, Part, Part]:
+        return self.kind, self.number, self.text
+
+    @property
+    def varies(self) -> bool:
+        return varies(*self.parts)
+
+    @property
+    def length(self) -> int:
+        return max((len(part) for part in self.parts if varies(part)), default=1)
+
+    def unless(self, condition: Part, fault: Part = DOUBT) -> "Values":
+        return choose(condition, Values(fault), self)
+
+    def take(self, rows: Part) -> "Values":
+        return Values(*(part[rows] if varies(part) else part for part in self.parts))
+
+    def item(self) -> Value:
+        """The first value, or None when it is blank or unknown."""
+        return value_of(*self.take(0).parts)
+
+
+def value_of(kind: int, number: float, text: str) -> Value:
+    if kind == NUMBER:
+        return number + 0.0
+    if kind in ERROR_CODES:
+        return Error(ERROR_CODES[kind])
+    return text if kind == TEXT else bool(number) if kind == LOGICAL else None
+
+
+def single(value: Value) -> Values:
+    if isinstance(value, str):
+        return Values(TEXT, text=value)
+    if isinstance(value, Error):
+        return Values(_ERROR_KINDS.get(value.code, DOUBT))
+    return Values(BLANK) if value is None else Values(LOGICAL if isinstance(value, bool) else NUMBER, float(value))
+
+
+def numbers(number: Part) -> Values:
+    overflow = no(number - number == 0)
+    return Values(NUMBER, number).unless(overflow, NUM)
+
+
+def texts(text: Part) -> Values:
+    return Values(TEXT, text=text)
+
+
+def logicals(condition: Part) -> Values:
+    return Values(LOGICAL, one_if(condition))
+
+
+def choose(condition: Part, then: Values, otherwise: Values) -> Values:
+    if not some(condition):
+        return otherwise
+    return Values(*(where(condition, one, other) for one, other in zip(then.parts, otherwise.parts, strict=True)))
+
+
+def stack(cells: Sequence[Values]) -> Values:
+    """Single values, one below the other."""
+    parts = zip(*(cell.parts for cell in cells), strict=True)
+    return Values(*(part[0] if len(set(part)) == 1 else pl.Series(part) for part in parts))
+
+
+def chain(runs: Sequence[tuple[Values, int]]) -> Values:
+    """Columns of the given lengths, one below the other."""
+    counts = [count for _, count in runs]
+
+    def joined(part: Sequence[Part]) -> Part:
+        same = len(part) == 1 or (not varies(*part) and len(set(part)) == 1)
+        return part[0] if same else pl.concat(map(spread, part, counts), rechunk=True)
+
+    return Values(*map(joined, zip(*(values.parts for values, _ in runs), strict=True)))
+
+
+def faulted(result: Values, faults: Iterable[Part]) -> Values:
+    """`result`, except where an input has a fault. Which of two different errors Excel shows is not certain."""
+    found: Part = 0
+    for fault in faults:
+        if some(fault > 0):
+            found = where(found == 0, fault, where((fault == 0) | (fault == found), found, DOUBT))
+    return result.unless(found > 0, found)
+
+
+def reads_as_number(text: Part) -> Part:
+    """Whether Excel might take the text for a number, amount, date or time, in some locale."""
+    digits = contains(text, r"\d")
+    return digits & contains(text, _NO_WORDS) if some(digits) else False
+
+
+def reads_as_logical(text: Part) -> Part:
+    return contains(text, "(?i)^(?:true|false)$")
+
+
+def as_number(values: Values) -> Values:
+    result = Values(where(values.kind > LOGICAL, values.kind, NUMBER), values.number)
+    if not some(is_text := values.kind == TEXT):
+        return result
+    plain = contains(values.text, PLAIN_NUMBER)
+    read = compute(lambda text: text.cast(pl.Float64), where(plain, values.text, "0")) if some(plain) else 0.0
+    unsure = reads_as_number(values.text) | reads_as_logical(values.text)
+    return choose(plain, Values(NUMBER, read), result.unless(is_text, where(unsure, DOUBT, VALUE)))
+
+
+def as_text(values: Values) -> Values:
+    result = Values(where(values.kind > LOGICAL, values.kind, TEXT), text=values.text).unless(values.kind == LOGICAL)
+    if not some(is_number := values.kind == NUMBER):
+        return result
+    number = values.number
+    digits = _spell(number) if varies(number) else f"{number + 0.0:.15g}"
+    scientific = (number != 0) & ((abs(number) < 1e-4) | (abs(number) >= 1e15 - 1))
+    return choose(is_number, texts(digits).unless(scientific), result)
+
+
+def as_logical(values: Values) -> Values:
+    kind = where(values.kind > LOGICAL, values.kind, where(values.kind == TEXT, DOUBT, LOGICAL))
+    return Values(kind, one_if(values.number != 0))
+
+
+def _spell(number: pl.Series) -> pl.Series:
+    """Up to 15 significant digits, with no exponent."""
+    shortest = number.cast(pl.String).str.replace(r"\.0$", "").str.replace("^-0$", "0")
+    long = (shortest.str.len_bytes() > 15) & (number.abs() >= 1e-4) & (number.abs() < 1e15)
+    if not long.any():
+        return shortest
+    exact = where(long, shortest, "0")
+    rounded = compute(lambda text: text.cast(pl.Decimal(38, 21)).round_sig_figs(15).cast(pl.String), exact)
+    return spread(where(long, compute(lambda text: text.str.replace(r"\.?0*$", ""), rounded), shortest), len(number))
