@@ -13,7 +13,7 @@ from zoneinfo import available_timezones
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from nightsheet.errors import NightsheetError, did_you_mean
+from nightsheet.errors import NightsheetError, TransientError, did_you_mean
 
 MAX_DEFINITION_BYTES = 1_000_000
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -53,6 +53,9 @@ def _above_zero(length: timedelta) -> timedelta:
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 PositiveDuration = Annotated[Duration, AfterValidator(_above_zero)]
 ZoneName = Annotated[str, AfterValidator(parse_zone)]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+Selector = dict[str, str | bool | int | list[str | bool | int]]
+"""Chooses tenants by their columns, as in `tenants = { plan = "pro" }`."""
 
 
 class Definition(BaseModel):
@@ -99,6 +102,17 @@ def blaming(file: str) -> Iterator[None]:
         raise NightsheetError(f"{file}: {_explain(error.errors()[0])}") from None
     except ValueError as error:
         raise NightsheetError(f"{file}: {error}") from None
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Start the message of a permanent error with the place where it arose."""
+    try:
+        yield
+    except TransientError:
+        raise
+    except NightsheetError as error:
+        raise NightsheetError(f"{place}: {error}") from None
 
 
 def _explain(error: ErrorDetails) -> str:

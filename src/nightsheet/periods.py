@@ -17,7 +17,8 @@ HOUR = timedelta(hours=1)
 _INSTANT = timedelta(microseconds=1)
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _TO_DATE = {"month_to_date": "month", "year_to_date": "year"}
-_KINDS = ("hour", "day", "week", *_MONTHS, *_TO_DATE)
+_TILING = ("hour", "day", "week", *_MONTHS)
+_KINDS = (*_TILING, *_TO_DATE)
 _LAST_DAYS = re.compile(r"last_([1-9]\d{0,3})_days")
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -50,10 +51,25 @@ class Period:
     def last_day(self) -> date:
         return max(self.start_date, self.end_date - DAY)
 
+    @property
+    def key(self) -> str:
+        """What makes two periods the same one, in whichever zone each was planned."""
+        return f"hour {self.end:%Y-%m-%d %H:%M}" if self.kind == "hour" else f"{self.kind} {self.end_date}"
+
+
+def tiles(kind: str) -> bool:
+    """Whether each period of this kind starts where the last one ended. The others overlap, and one ends every day."""
+    return kind in _TILING
+
 
 def midnight(day: date, zone: ZoneInfo) -> datetime:
     """The first instant of a day: the earlier of two midnights, or the end of a gap that starts at midnight."""
     return datetime.combine(day, time(), zone).astimezone(UTC)
+
+
+def on_clock(moment: datetime, zone: str) -> datetime:
+    """A time that a person gave, in UTC. With no offset, it is read on the clock in `zone`."""
+    return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).astimezone(UTC)
 
 
 def _add_months(day: date, months: int) -> date:
@@ -90,7 +106,7 @@ class Calendar(Definition):
 
     def last_complete(self, kind: str, moment: datetime, zone: ZoneInfo) -> Period:
         current = self.containing(kind, moment, zone)
-        since = current.start if kind in ("hour", "week", *_MONTHS) else midnight(current.last_day, zone)
+        since = current.start if tiles(kind) else midnight(current.last_day, zone)
         return self.containing(kind, since - _INSTANT, zone)
 
     def ending_between(self, kind: str, after: datetime, until: datetime, zone: ZoneInfo) -> Iterator[Period]:
@@ -100,12 +116,11 @@ class Calendar(Definition):
             after = period.end
 
     def following(self, kind: str, previous: Period, until: datetime, zone: ZoneInfo) -> Iterator[Period]:
-        """The complete periods after `previous`, with no gap or overlap even if the zone or the kind was edited."""
+        """The complete periods after `previous`, with no gap or overlap even if the zone was edited since."""
         moved = previous.zone != zone.key and kind != "hour"
         after = max(previous.end, midnight(previous.end_date, zone)) if moved else previous.end
         for index, period in enumerate(self.ending_between(kind, after, until, zone)):
-            tiles = kind not in _TO_DATE and not _LAST_DAYS.fullmatch(kind)
-            joins = index == 0 and tiles and (kind == "hour" or period.start_date <= previous.end_date)
+            joins = index == 0 and kind == previous.kind and tiles(kind)
             yield replace(period, start=previous.end, start_date=previous.end_date) if joins else period
 
     def before(self, period: Period) -> Period:
@@ -140,8 +155,7 @@ class Calendar(Definition):
             first, last = (date.fromisoformat(day.strip()) for day in text.split(".."))
             return _days(first, last + DAY, zone) if first <= last else None
         if "T" in text:
-            moment = datetime.fromisoformat(text)
-            return self.containing("hour", moment if moment.tzinfo else moment.replace(tzinfo=zone), zone)
+            return self.containing("hour", on_clock(datetime.fromisoformat(text), zone.key), zone)
         if match := re.fullmatch(r"(\d{4})(?:-Q([1-4]))?", text):
             first = _add_months(date(int(match[1]), self.fiscal_year_start, 1), 3 * (int(match[2] or 1) - 1))
             return self._holding_day("quarter" if match[2] else "year", first, zone)

@@ -21,6 +21,14 @@ class Scheduler(Definition):
     attempts: PositiveInt = 3
     retry_delay: Duration = timedelta(minutes=1)
     time_limit: PositiveDuration = timedelta(hours=1)
+    max_wait: PositiveDuration = timedelta(hours=24)
+
+
+class Web(Definition):
+    tenants_may_trigger: bool = False
+    triggers_per_hour: PositiveInt = 60
+    session_lifetime: PositiveDuration = timedelta(hours=12)
+    link_lifetime: PositiveDuration = timedelta(days=7)
 
 
 class Source(Definition):
@@ -49,6 +57,7 @@ class Settings(Definition, BaseSettings):
     retention: PositiveDuration = timedelta(days=90)
     calendar: Calendar = Field(default_factory=Calendar)
     scheduler: Scheduler = Field(default_factory=Scheduler)
+    web: Web = Field(default_factory=Web)
     sources: dict[str, Source] = {}
 
     @classmethod
@@ -71,6 +80,10 @@ class Settings(Definition, BaseSettings):
                 raise ValueError(f'"{name}" belongs under a heading such as [sources.default], not under [sources]')
             source.update(name=name, root=data["root"])
         return data
+
+    @property
+    def caps(self) -> dict[str, int]:
+        return {name: source.max_concurrent for name, source in self.sources.items()}
 
     def source(self, name: str) -> Source:
         if name not in self.sources:

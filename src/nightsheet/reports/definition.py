@@ -1,0 +1,100 @@
+"""reports/<name>.toml."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from nightsheet.definitions import Definition, Names, Selector, blaming, read_text, read_toml
+from nightsheet.errors import did_you_mean
+from nightsheet.periods import PeriodKind
+from nightsheet.placeholders import key_of
+from nightsheet.xlsx.contents import ColumnType
+
+RESERVED_VALUES = ("tenant", "period", "report")
+
+
+class ColumnOptions(Definition):
+    format: str | None = Field(None, min_length=1, max_length=255)
+    width: float | None = Field(None, gt=0, le=255)
+    type: ColumnType | None = None
+
+
+class ChartOptions(Definition):
+    type: Literal["bar", "line", "pie"]
+    title: str | None = None
+    x: str
+    y: Annotated[Names, Field(min_length=1)]
+
+
+class Query(Definition):
+    name: str = Field(min_length=1)
+    sql: str = ""
+    sql_file: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_query(self) -> Self:
+        if bool(self.sql.strip()) == bool(self.sql_file):
+            raise ValueError('give either sql = "select ..." or sql_file = "name.sql"')
+        return self
+
+
+class Table(Query):
+    totals: Names = ()
+    columns: dict[str, ColumnOptions] = {}
+    charts: tuple[ChartOptions, ...] = ()
+
+
+class Report(Definition):
+    name: str = Field(exclude=True)
+    title: str
+    period: PeriodKind = "day"
+    tenants: Selector = {}
+    template: str | None = None
+    tenant_templates: dict[str, str] = {}
+    pictures: dict[str, str] = {}
+    keep: Names = ()
+    when_empty: Literal["send", "skip", "fail"] = "send"
+    tables: tuple[Table, ...] = ()
+    values: tuple[Query, ...] = ()
+
+    @property
+    def file(self) -> str:
+        return f"reports/{self.name}.toml"
+
+    def place_of(self, query: Query) -> str:
+        if query.sql_file:
+            return f"reports/{query.sql_file}"
+        return f'{self.file}: {"table" if isinstance(query, Table) else "values"} "{query.name}"'
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not self.tables and not (self.template and self.values):
+            raise ValueError("it has no query; add [[tables]] with a name and its sql")
+        for name, count in Counter(key_of(query.name) for query in self.values).items():
+            if count > 1 or name in RESERVED_VALUES:
+                raise ValueError(f'values: the name "{name}" is taken; choose another')
+        for table in self.tables if self.template else ():
+            if table.charts:
+                raise ValueError(f'table "{table.name}": with a template, draw the chart in the template instead')
+        return self
+
+
+def load_report(path: Path) -> Report:
+    """The report with each `sql_file` read into `sql`."""
+    with blaming(f"reports/{path.name}"):
+        title = path.stem.replace("_", " ").replace("-", " ").capitalize()
+        report = Report.model_validate({"title": title, **read_toml(path), "name": path.stem})
+        tables, values = ([_with_sql(query, path.parent) for query in part] for part in (report.tables, report.values))
+    return report.model_copy(update={"tables": tuple(tables), "values": tuple(values)})
+
+
+def _with_sql(query: Query, folder: Path) -> Query:
+    if not query.sql_file:
+        return query
+    if not (folder / query.sql_file).is_file():
+        hint = did_you_mean(query.sql_file, (path.name for path in folder.glob("*.sql"))) or "; put it in reports/"
+        raise ValueError(f'sql_file: there is no file "{query.sql_file}"{hint}')
+    with blaming(f"reports/{query.sql_file}"):
+        return query.model_copy(update={"sql": read_text(folder / query.sql_file)})

@@ -1,0 +1,97 @@
+"""Tries a whole workspace against its live sources, without fetching a report's rows."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from io import BytesIO
+from pathlib import Path
+from tempfile import gettempdir
+
+from nightsheet.columns import Result
+from nightsheet.definitions import within
+from nightsheet.errors import did_you_mean
+from nightsheet.queries.session import tenant_session
+from nightsheet.reports.build import build, value_keys
+from nightsheet.reports.definition import Report
+from nightsheet.reports.request import Request
+from nightsheet.workspace.problems import collecting, definition_problems
+from nightsheet.workspace.workspace import Workspace
+from nightsheet.xlsx.template import check_template, load_template
+
+
+@dataclass
+class Findings:
+    problems: list[str]
+    remarks: list[str]
+    """What works, but is worth a look."""
+    tenants: int
+    reports: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each report, how every table that it reads is confined."""
+
+
+def check(workspace: Workspace, track: Callable[[list[Request]], Iterable[Request]] = iter) -> Findings:
+    tenants = workspace.tenants_of()
+    findings = Findings(definition_problems(workspace), list(workspace.registry().remarks.values()), len(tenants))
+    if not tenants and not findings.problems:
+        findings.remarks.append("there is no active tenant; add a list to tenants/")
+    requests: list[Request] = []
+    for name in workspace.report_names():
+        with collecting(findings.problems):
+            requests += _distinct_requests(workspace, workspace.report(name), findings)
+    for request in track(requests):
+        with collecting(findings.problems):
+            _check_report(request, findings)
+    for name in workspace.task_names():
+        with collecting(findings.problems):
+            _check_readiness(workspace, name, requests)
+    findings.remarks = list(dict.fromkeys(findings.remarks))
+    return findings
+
+
+def _distinct_requests(workspace: Workspace, report: Report, findings: Findings) -> list[Request]:
+    """One request for each source, schema or database, and template, that the report's tenants use."""
+    settings, now = workspace.settings, datetime.now(UTC)
+    listed = workspace.registry()
+    for unknown in set(report.tenant_templates).difference(listed.tenants, listed.faults):
+        hint = did_you_mean(unknown, listed.tenants)
+        findings.problems.append(f'{report.file}: tenant_templates: there is no tenant "{unknown}"{hint}')
+    found: dict[object, Request] = {}
+    for tenant in workspace.tenants_of(report):
+        if tenant.source in settings.sources:
+            request = Request(
+                settings, report, tenant, settings.calendar.last_complete(report.period, now, tenant.zone)
+            )
+            has_own_tables = request.source.isolation in ("schema", "database")
+            with collecting(findings.problems):
+                key = (tenant.source, has_own_tables and tenant.id, request.template(), tuple(tenant.extra))
+                request.pictures()
+                found.setdefault(key, request)
+    return list(found.values())
+
+
+def _check_report(request: Request, findings: Findings) -> None:
+    report, empty = request.report, {}
+    confined = findings.reports.setdefault(report.name, {})
+    with tenant_session(request.source, request.tenant) as session:
+        for query in (*report.values, *report.tables):
+            with within(report.place_of(query)):
+                confined |= session.explain(query.sql, request.parameters).tables
+                empty[id(query)] = Result(tuple(session.columns(query.sql, request.parameters)), iter(()))
+    if path := request.template():
+        columns = {table.name: empty[id(table)].columns for table in report.tables}
+        names = [
+            *request.placeholders,
+            *(key for query in report.values for key in value_keys(query, empty[id(query)])),
+        ]
+        findings.remarks += check_template(load_template(path), columns, names, report.pictures, report.keep)
+    else:
+        with within(report.file):
+            build(request, lambda query: empty[id(query)], BytesIO(), Path(gettempdir()))
+
+
+def _check_readiness(workspace: Workspace, name: str, requests: list[Request]) -> None:
+    task = workspace.task(name)
+    request = next((request for request in requests if request.report.name in workspace.reports_of(task)), None)
+    if task.ready and request:
+        with within(f"{task.file}: ready"), tenant_session(request.source, request.tenant) as session:
+            session.columns(task.ready, request.parameters)

@@ -1,0 +1,135 @@
+"""A workspace's definitions, read again whenever their files change, so that edits need no restart."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from nightsheet.definitions import within
+from nightsheet.errors import NightsheetError, NotFoundError, did_you_mean
+from nightsheet.reports.definition import Report, load_report
+from nightsheet.schedules.task import Task, load_task
+from nightsheet.settings import FILE, Settings, load_settings
+from nightsheet.tenants.registry import Registry, load_registry
+from nightsheet.tenants.tenant import Tenant
+
+FOLDERS = ("reports", "tenants", "tasks", "templates")
+SQL_LIST_AGE = timedelta(minutes=1)
+"""How long the tenants that a query gave are good for. Planning a slot always asks anew."""
+SQL_LIST_TIMEOUT = timedelta(minutes=1)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Cached:
+    stamp: object
+    value: Any
+    read_at: float
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        if not any((self.root / name).exists() for name in (FILE, *FOLDERS)):
+            raise NightsheetError(
+                f"{self.root} is not a workspace: it has no {FILE}; "
+                "start one with `nightsheet init`, or name one with --workspace"
+            )
+        self._cache: dict[str, _Cached] = {}
+        self._settings = self.read_settings()
+
+    @property
+    def settings(self) -> Settings:
+        """After a broken edit, the last good settings stay in force."""
+        with suppress(NightsheetError):
+            self._settings = self.read_settings()
+        return self._settings
+
+    def read_settings(self) -> Settings:
+        return self._cached(FILE, _stamp_of(self.root / FILE), partial(load_settings, self.root))
+
+    def report_names(self) -> list[str]:
+        return self._names("reports")
+
+    def task_names(self) -> list[str]:
+        return self._names("tasks")
+
+    def report(self, name: str) -> Report:
+        return self._definition("report", name, load_report)
+
+    def task(self, name: str) -> Task:
+        return self._definition("task", name, load_task)
+
+    def reports_of(self, task: Task) -> Sequence[str]:
+        return self.report_names() if task.reports is None else list(dict.fromkeys(task.reports))
+
+    def registry(self, max_age: timedelta = SQL_LIST_AGE) -> Registry:
+        stamp = _stamp(self.root / "tenants")
+        cached = self._cache.get("tenants")
+        has_query = any(path.lower().endswith(".sql") for path, *_ in stamp)
+        if cached and has_query:
+            is_good = cached.value.complete and time.monotonic() - cached.read_at < max_age.total_seconds()
+            if not is_good:
+                self._cache.pop("tenants", None)
+        return self._cached("tenants", stamp, partial(load_registry, self.root, self._query_tenants))
+
+    def tenants_of(self, *definitions: Task | Report) -> list[Tenant]:
+        """The active tenants that each of the definitions selects."""
+        registry = self.registry()
+        chosen = registry.select({})
+        for definition in definitions:
+            if definition.tenants:
+                with within(f"{definition.file}: tenants"):
+                    ids = {tenant.id for tenant in registry.select(definition.tenants)}
+                chosen = [tenant for tenant in chosen if tenant.id in ids]
+        return chosen
+
+    def _names(self, folder: str) -> list[str]:
+        return sorted(path.stem for path in (self.root / folder).glob("*.toml") if not path.name.startswith("."))
+
+    def _definition(self, kind: str, name: str, load: Callable[[Path], T]) -> T:
+        folder = self.root / f"{kind}s"
+
+        def load_known() -> T:
+            if name not in (names := self._names(folder.name)):
+                hint = did_you_mean(name, names) or f"; the {kind}s are the .toml files in {kind}s/"
+                raise NotFoundError(f'there is no {kind} "{name}"{hint}')
+            return load(folder / f"{name}.toml")
+
+        return self._cached(f"{kind} {name}", _stamp(folder), load_known)
+
+    def _cached(self, key: str, stamp: object, load: Callable[[], T]) -> T:
+        cached = self._cache.get(key)
+        if cached is None or cached.stamp != stamp:
+            read_at = time.monotonic()
+            cached = self._cache[key] = _Cached(stamp, load(), read_at)
+        return cast(T, cached.value)
+
+    def _query_tenants(self, sql: str) -> tuple[Sequence[str], Iterable[Sequence[object]]]:
+        from nightsheet.batches import python_rows
+        from nightsheet.sources.snapshot import open_snapshot
+
+        source = self.settings.source("default")
+        with open_snapshot(source.model_copy(update={"timeout": SQL_LIST_TIMEOUT}), None) as snapshot:
+            result = snapshot.read(sql)
+            return [column.name for column in result.columns], list(python_rows(result))
+
+
+def _stamp(folder: Path) -> list[tuple[str, object]]:
+    """What changes when any file under `folder` does."""
+    files = (f"{parent}/{name}" for parent, _, names in os.walk(folder) for name in names)
+    return [(file, _stamp_of(file)) for file in files]
+
+
+def _stamp_of(file: Path | str) -> object:
+    try:
+        stat = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return None
+    return stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size, stat.st_ino
