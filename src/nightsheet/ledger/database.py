@@ -1,0 +1,155 @@
+"""Connections to the ledger, in SQLite or PostgreSQL: its clock, its locks and its version."""
+
+import fcntl
+import os
+import sqlite3
+import weakref
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, CursorResult, Engine, Executable, Table, create_engine, event, exc, inspect
+
+from nightsheet.errors import NightsheetError, UnavailableError
+from nightsheet.urls import redact
+
+VERSION = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/[0-9]*.py"))
+"""The latest migration, by its file's number. Knowing it here spares most commands the import of Alembic."""
+VERSION_TABLE = "nightsheet_version"
+SQLITE_BUSY_SECONDS = 60
+
+
+class LedgerUnavailableError(UnavailableError):
+    pass
+
+
+@dataclass(frozen=True)
+class Transaction:
+    connection: Connection
+    now: datetime
+    """The database's clock, so that machines whose own clocks differ agree on leases."""
+
+    def execute(
+        self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
+    ) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(statement, values)
+
+    def insert(self, table: Table) -> Any:
+        """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
+
+    def upsert(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        if rows:
+            statement = self.insert(table)
+            changes = {name: statement.excluded[name] for name in rows[0] if not table.c[name].primary_key}
+            self.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)
+
+
+class Ledger:
+    def __init__(self, url: URL, patience: timedelta = timedelta(seconds=90)) -> None:
+        """`patience` is how long a frozen process may keep a transaction, and so its locks, on PostgreSQL."""
+        self._url = url
+        self._patience = str(int(patience.total_seconds() * 1000))
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self._is_current = False
+        self.engine = _sqlite_engine(url) if self._is_sqlite else _postgresql_engine(url)
+        weakref.finalize(self, self.engine.dispose)
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        with self._connect() as connection:
+            if self._is_sqlite:
+                yield Transaction(connection, datetime.now(UTC))
+            else:
+                yield Transaction(connection, connection.exec_driver_sql("select now()").scalar_one().astimezone(UTC))
+
+    @contextmanager
+    def write(self, lock: str | None = None) -> Iterator[Transaction]:
+        """A transaction. Those that name the same `lock` run one after the other, in all processes."""
+        with self._connect() as connection:
+            yield self._begin(connection, lock)
+            connection.commit()
+
+    def _begin(self, connection: Connection, lock: str | None) -> Transaction:
+        if self._is_sqlite:
+            connection.exec_driver_sql("begin immediate")
+            return Transaction(connection, datetime.now(UTC))
+        taken = f"pg_advisory_xact_lock({zlib.crc32(f'nightsheet {lock}'.encode())})" if lock else "null"
+        limit = f"set_config('idle_in_transaction_session_timeout', '{self._patience}', true)"
+        now = connection.exec_driver_sql(f"select {taken}, {limit}, clock_timestamp()").one()[2]
+        return Transaction(connection, now.astimezone(UTC))
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            if not self._is_current:
+                self._upgrade()
+            with self.engine.connect() as connection:
+                yield connection
+        except exc.DBAPIError as error:
+            is_damaged = type(error.orig) is sqlite3.DatabaseError
+            if not (isinstance(error, exc.OperationalError) or error.connection_invalidated or is_damaged):
+                raise
+            cause = redact(str(error.orig).strip().splitlines()[0])
+            raise LedgerUnavailableError(f"the ledger (ledger_url) cannot be used: {cause}") from None
+
+    def _upgrade(self) -> None:
+        with self._first_to_open(), self.engine.connect() as connection:
+            if _version(connection) != VERSION:
+                from nightsheet.ledger.migrations.upgrade import upgrade
+
+                connection.rollback()
+                self._begin(connection, "migrations")
+                upgrade(connection, _version(connection), VERSION_TABLE)
+                connection.commit()
+        self._is_current = True
+
+    @contextmanager
+    def _first_to_open(self) -> Iterator[None]:
+        """SQLite does not wait its turn to enter WAL mode, so processes that start together take turns here."""
+        if not self._is_sqlite:
+            yield
+            return
+        path = Path(self._url.database or "")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            folder = os.open(path.parent, os.O_RDONLY)
+            if not path.exists():
+                path.touch(0o600)
+        except OSError as error:
+            raise LedgerUnavailableError(f"the ledger {path} cannot be opened: {error.strerror}") from None
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(folder)
+
+
+def _version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return None
+    return connection.exec_driver_sql(f"select version_num from {VERSION_TABLE}").scalar()
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    if not url.database or url.database.endswith(":memory:"):
+        raise NightsheetError("nightsheet.toml: ledger_url must name a file, like sqlite:///var/ledger.db")
+    engine = create_engine(url, connect_args={"timeout": SQLITE_BUSY_SECONDS, "isolation_level": None})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript("pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on")
+
+    return engine
+
+
+def _postgresql_engine(url: URL) -> Engine:
+    if url.get_backend_name() != "postgresql":
+        raise NightsheetError("nightsheet.toml: ledger_url must be a sqlite:// or postgresql:// URL")
+    limits = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "30000"}
+    return create_engine(url.set(query={**limits, **url.query}), isolation_level="READ COMMITTED", pool_pre_ping=True)

@@ -1,0 +1,113 @@
+"""Looking up runs and their attempts."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, or_, select
+
+from nightsheet.errors import NotFoundError
+from nightsheet.ledger.database import Transaction
+from nightsheet.ledger.run import Run, State
+from nightsheet.ledger.schema import IS_FRUITLESS, IS_OPEN, attempts, runs
+
+MAX_ID = 2**63 - 1
+_IDS_PER_QUERY = 10_000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    claim: int
+    worker: str
+    started_at: datetime
+    ended_at: datetime
+    outcome: str
+    error: str | None
+    log: Sequence[str]
+    rows: int
+    query_seconds: float
+    write_seconds: float
+    store_seconds: float
+
+    def as_json(self, run: Run) -> dict[str, Any]:
+        return vars(self) | {"started_at": run.local(self.started_at), "ended_at": run.local(self.ended_at)}
+
+
+@dataclass(frozen=True)
+class Filter:
+    tenant: str | None = None
+    report: str | None = None
+    task: str | None = None
+    state: str | None = None
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        equal = [runs.c[name] == value for name, value in vars(self).items() if value is not None]
+        if self.state in (None, State.SUCCEEDED):
+            return equal
+        return [*equal, IS_OPEN if self.state in (State.PENDING, State.RUNNING) else IS_FRUITLESS]  # for the index
+
+
+def in_chunks(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """A statement takes only so many parameters."""
+    return (ids[at : at + _IDS_PER_QUERY] for at in range(0, len(ids), _IDS_PER_QUERY))
+
+
+def get(tx: Transaction, run_id: int) -> Run:
+    if not (0 < run_id <= MAX_ID and (found := get_many(tx, [run_id]))):
+        raise NotFoundError(f"there is no run {run_id}; `nightsheet runs list` shows the ids")
+    return found[0]
+
+
+def get_many(tx: Transaction, ids: Sequence[int]) -> list[Run]:
+    queries = (select(runs).where(runs.c.id.in_(chunk)).order_by(runs.c.id) for chunk in in_chunks(ids))
+    return [Run.from_row(row) for query in queries for row in tx.execute(query)]
+
+
+def newest(tx: Transaction, wanted: Filter, limit: int, before: int | None = None) -> list[Run]:
+    """A page of runs, newest first. The next page comes `before` the last id of this one."""
+    query = select(runs).where(*wanted.conditions(), runs.c.id < (before or MAX_ID))
+    return [Run.from_row(row) for row in tx.execute(query.order_by(runs.c.id.desc()).limit(limit))]
+
+
+def latest_file(tx: Transaction, tenant: str, report: str) -> Run:
+    """The newest file of the latest period that was over when it was built, or else of any period."""
+    query = select(runs).where(runs.c.tenant == tenant, runs.c.report == report, runs.c.file.is_not(None))
+    was_over = runs.c.started_at >= runs.c.period_end
+    row = tx.execute(query.order_by(was_over.desc(), runs.c.period_end.desc(), runs.c.id.desc()).limit(1)).first()
+    if row is None:
+        raise NotFoundError(f'tenant "{tenant}" has no file of the report "{report}"; `nightsheet run` builds one')
+    return Run.from_row(row)
+
+
+def failed_since(tx: Transaction, task: str | None, moment: datetime) -> list[Run]:
+    """The scheduled runs that failed after `moment`."""
+    wanted = Filter(task=task, state=State.FAILED).conditions()
+    rows = tx.execute(select(runs).where(*wanted, runs.c.task.is_not(None), runs.c.finished_at >= moment))
+    return [Run.from_row(row) for row in rows]
+
+
+def by_request_key(tx: Transaction, key: str | None) -> Run:
+    return Run.from_row(tx.execute(select(runs).where(runs.c.request_key == key)).one())
+
+
+def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:
+    """The attempts that have ended. One in progress is described by the run itself."""
+    query = select(*(attempts.c[name] for name in Attempt.__dataclass_fields__)).where(attempts.c.run_id == run.id)
+    return [Attempt(*row) for row in tx.execute(query.order_by(attempts.c.claim))]
+
+
+def unfinished(tx: Transaction, ids: Collection[int]) -> set[int]:
+    query = select(runs.c.id).where(IS_OPEN, runs.c.id.between(min(ids), max(ids)))
+    return set(tx.execute(query).scalars()).intersection(ids)
+
+
+def covered_periods(tx: Transaction, tenant: str, report: str) -> set[str]:
+    """The keys of the periods that have a whole file, had one until retention took it, or are about to get one."""
+    is_whole = (runs.c.state == State.SUCCEEDED) & (runs.c.started_at >= runs.c.period_end)
+    query = select(runs.c.period_key).where(runs.c.tenant == tenant, runs.c.report == report, or_(IS_OPEN, is_whole))
+    return set(tx.execute(query).scalars())
+
+
+def file_of(tx: Transaction, run_id: int) -> str | None:
+    return tx.execute(select(runs.c.file).where(runs.c.id == run_id)).scalar()

@@ -1,0 +1,1 @@
+"""Every version of the ledger's tables, for Alembic."""

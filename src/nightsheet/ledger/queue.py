@@ -1,0 +1,102 @@
+"""Which pending runs may start: the order, each source's cap, paused tasks and services that are down."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy import bindparam, delete, exists, func, literal_column, null, or_, select, type_coerce, update
+
+from nightsheet.ledger.database import Transaction
+from nightsheet.ledger.run import Run, State
+from nightsheet.ledger.schema import IS_LEASED, IS_PENDING, Instant, outages, pauses, runs
+
+CLAIMS = "claims"
+"""The lock under which room at a source is counted and taken."""
+STORAGE = "storage"
+MAX_MESSAGES = 1000
+"""Per dispatch. Runs beyond it lose nothing: a worker that ends one run goes straight on to the next."""
+
+_other = runs.alias("other")
+_held_up = exists().where(
+    _other.c.finished_at.is_(None),
+    _other.c.tenant == runs.c.tenant,
+    _other.c.report == runs.c.report,
+    _other.c.task == runs.c.task,
+    or_(_other.c.state == State.RUNNING, _other.c.period_end < runs.c.period_end),
+)
+IS_PAUSED = exists().where(pauses.c.task == runs.c.task)
+_FOR_WORKERS = select(runs.c.id).where(IS_PENDING, ~runs.c.inline, ~IS_PAUSED)
+_ORDER = (runs.c.priority, runs.c.not_before, runs.c.id)
+_DUE = _FOR_WORKERS.where(runs.c.not_before <= bindparam("now"), or_(~runs.c.serial, ~_held_up)).order_by(*_ORDER)
+NEXT_DUE = (
+    _DUE.where(runs.c.source.not_in(bindparam("closed", expanding=True)))
+    .limit(literal_column("1"))
+    .correlate(None)
+    .scalar_subquery()
+)
+_LOAD = (
+    select(runs.c.source, func.count(), type_coerce(null(), Instant))
+    .where(IS_LEASED)
+    .group_by(runs.c.source)
+    .union_all(select(outages.c.service, literal_column("0"), outages.c.until))
+)
+
+
+def service_of(source: str) -> str:
+    return f"source {source}"
+
+
+def room(tx: Transaction, caps: Mapping[str, int]) -> dict[str, int]:
+    """How many more runs each source takes now.
+
+    An inline run that waits holds a lease too, and so keeps workers from taking the next free place.
+    """
+    load = tx.execute(_LOAD).all()
+    leases = {source: count for source, count, until in load if until is None}
+    down = {service for service, _, until in load if until and until > tx.now}
+    return {name: 0 if down & {STORAGE, service_of(name)} else cap - leases.get(name, 0) for name, cap in caps.items()}
+
+
+def has_turn(tx: Transaction, run: Run, cap: int) -> bool:
+    """Whether an inline run may start: only running runs, and inline ones that asked earlier, come before it."""
+    ahead = or_(runs.c.state == State.RUNNING, runs.c.id < run.id)
+    count: int = tx.execute(select(func.count()).where(IS_LEASED, runs.c.source == run.source, ahead)).scalar_one()
+    return count < cap
+
+
+def take_unsent(tx: Transaction, horizon: timedelta) -> dict[int, datetime]:
+    """The runs due within `horizon` that have had no message yet, with when each may start."""
+    unsent = _FOR_WORKERS.where(~runs.c.sent, runs.c.not_before <= tx.now + horizon).order_by(*_ORDER)
+    chosen = unsent.limit(MAX_MESSAGES).with_for_update(skip_locked=True, of=runs).correlate(None)
+    statement = update(runs).where(runs.c.id.in_(chosen)).values(sent=True).returning(runs.c.id, runs.c.not_before)
+    return dict(tx.execute(statement).all())
+
+
+def start_of(tx: Transaction, run_id: int) -> datetime | None:
+    """When a pending run that has had its message may start."""
+    return tx.execute(select(runs.c.not_before).where(runs.c.id == run_id, IS_PENDING, runs.c.sent)).scalar()
+
+
+def stalled(tx: Transaction, caps: Mapping[str, int]) -> list[int]:
+    """Due runs that there is room for. Their messages were lost, or came while there was none."""
+    free = room(tx, caps)
+    places = [(runs.c.source == source, count) for source, count in free.items() if count > 0]
+    places.append((runs.c.source.not_in(free), 1))  # its source was removed: it has to start in order to fail
+    due = (tx.execute(_DUE.where(at).limit(count), {"now": tx.now}).scalars() for at, count in places)
+    return [run_id for ids in due for run_id in ids]
+
+
+def report_outage(tx: Transaction, service: str, pause: timedelta) -> None:
+    """No run that needs the service starts for a while. The first ones after that find out whether it is back."""
+    tx.upsert(outages, [{"service": service, "until": tx.now + pause}])
+
+
+def pause(tx: Transaction, task: str) -> None:
+    tx.execute(tx.insert(pauses).on_conflict_do_nothing(), {"task": task, "since": tx.now})
+
+
+def resume(tx: Transaction, task: str) -> None:
+    tx.execute(delete(pauses).where(pauses.c.task == task))
+
+
+def paused(tx: Transaction) -> dict[str, datetime]:
+    return dict(tx.execute(select(pauses)).all())

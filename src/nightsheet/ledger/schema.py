@@ -1,0 +1,181 @@
+"""The tables of runs and scheduling. A change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    false,
+    literal_column,
+)
+
+metadata = MetaData()
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Instant(TypeDecorator[datetime]):
+    """An aware datetime, kept in UTC, since SQLite compares times as text."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+def _period() -> list[Column[Any]]:
+    return [
+        Column("period_key", Text, nullable=False),
+        Column("period_kind", Text, nullable=False),
+        Column("period_label", Text, nullable=False),
+        Column("period_start", Instant, nullable=False),
+        Column("period_end", Instant, nullable=False),
+        Column("start_date", Date, nullable=False),
+        Column("end_date", Date, nullable=False),
+        Column("zone", Text, nullable=False),
+    ]
+
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("report", Text, nullable=False),
+    Column("task", Text),
+    Column("slot", Instant),
+    *_period(),
+    Column("source", Text, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("serial", Boolean, nullable=False),
+    Column("inline", Boolean, nullable=False),
+    Column("deliver", JSON, nullable=False),
+    Column("request_key", Text),
+    Column("created_at", Instant, nullable=False),
+    Column("not_before", Instant, nullable=False),
+    Column("deadline", Instant),
+    Column("sent", Boolean, nullable=False, server_default=false()),
+    Column("state", Text, nullable=False),
+    Column("claims", Integer, nullable=False, server_default="0"),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("attempts_forgiven", Integer, nullable=False, server_default="0"),
+    Column("waiting_since", Instant),
+    Column("worker", Text),
+    Column("lease_until", Instant),
+    Column("started_at", Instant),
+    Column("finished_at", Instant),
+    Column("seconds", Double),
+    Column("rows", BigInteger),
+    Column("file", Text),
+    Column("bytes", BigInteger),
+    Column("sha256", Text),
+    Column("error", Text),
+    Column("notes", JSON, nullable=False, server_default="[]"),
+    Column("log", JSON, nullable=False, server_default="[]"),
+    UniqueConstraint("task", "period_key", "report", "tenant", name="runs_once"),
+    CheckConstraint(
+        "state in ('pending', 'running', 'succeeded', 'failed', 'cancelled', 'skipped')", name="runs_known_state"
+    ),
+    CheckConstraint("(finished_at is null) = (state in ('pending', 'running'))", name="runs_finish_when_over"),
+    CheckConstraint("state <> 'running' or lease_until is not null", name="runs_run_under_lease"),
+    CheckConstraint("file is null or state = 'succeeded'", name="runs_publish_on_success"),
+    sqlite_autoincrement=True,  # an id is in links and file names, so it is never used again
+)
+
+# A partial index serves only a query that spells its condition the same way, with no parameter.
+IS_PENDING = runs.c.state == literal_column("'pending'")
+IS_FRUITLESS = runs.c.state.in_([literal_column(f"'{state}'") for state in ("failed", "cancelled", "skipped")])
+IS_OPEN = runs.c.finished_at.is_(None)
+IS_LEASED = runs.c.lease_until.is_not(None)
+
+
+def partial_index(name: str, *columns: Any, where: Any, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+partial_index("runs_due", runs.c.priority, runs.c.not_before, runs.c.id, where=IS_PENDING)
+partial_index("runs_open", runs.c.tenant, runs.c.report, runs.c.task, where=IS_OPEN)
+partial_index("runs_fruitless", runs.c.state, runs.c.id, where=IS_FRUITLESS)
+partial_index("runs_leased", runs.c.source, where=IS_LEASED)
+partial_index("runs_requested", runs.c.request_key, where=runs.c.request_key.is_not(None), unique=True)
+Index("runs_of_tenant", runs.c.tenant, runs.c.report, runs.c.period_end)
+Index("runs_of_slot", runs.c.slot)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("claim", Integer, primary_key=True),
+    Column("worker", Text, nullable=False),
+    Column("started_at", Instant, nullable=False),
+    Column("ended_at", Instant, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("error", Text),
+    Column("log", JSON, nullable=False),
+    Column("rows", BigInteger, nullable=False),
+    Column("query_seconds", Double, nullable=False),
+    Column("write_seconds", Double, nullable=False),
+    Column("store_seconds", Double, nullable=False),
+    Column("litter_due", Instant),  # when to look again for a file that the attempt may have left
+)
+partial_index("attempts_litter", attempts.c.litter_due, where=attempts.c.litter_due.is_not(None))
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("task", Text, primary_key=True),
+    Column("report", Text, primary_key=True),
+    Column("planned_until", Instant, nullable=False),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("task", Text, primary_key=True),
+    Column("report", Text, primary_key=True),
+    Column("tenant", Text, primary_key=True),
+    *_period(),
+)
+
+pauses = Table(
+    "pauses",
+    metadata,
+    Column("task", Text, primary_key=True),
+    Column("since", Instant, nullable=False),
+)
+
+outages = Table(
+    "outages",
+    metadata,
+    Column("service", Text, primary_key=True),
+    Column("until", Instant, nullable=False),
+)
+
+processes = Table(
+    "processes",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("seen_at", Instant, nullable=False),
+    Column("alive_until", Instant, nullable=False),
+)

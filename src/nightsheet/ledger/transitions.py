@@ -1,0 +1,204 @@
+"""Every change of a run's state.
+
+    pending -> running -> succeeded | failed | skipped
+    running -> pending                        another attempt, or handed back
+    pending | running -> cancelled
+    failed | cancelled | skipped -> pending   a person retries
+
+A running run is changed only by a statement that names its latest claim, so an attempt that lost its lease can
+change nothing. Such a function then returns False.
+"""
+
+import random
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
+
+from nightsheet.ledger.database import Transaction
+from nightsheet.ledger.queue import NEXT_DUE
+from nightsheet.ledger.run import NewRun, Priority, Progress, Run, State, period_columns
+from nightsheet.ledger.schema import IS_FRUITLESS, IS_LEASED, IS_OPEN, IS_PENDING, attempts, runs
+from nightsheet.periods import Period
+from nightsheet.settings import Scheduler
+from nightsheet.urls import redact
+
+MAX_ERROR_LENGTH = 4000
+MAX_RETRY_DELAY = timedelta(hours=1)
+
+_TAKE = update(runs).values(claims=runs.c.claims + 1, attempts=runs.c.attempts + 1).returning(runs)
+_TAKE_NEXT = _TAKE.where(IS_PENDING, runs.c.id == NEXT_DUE)
+_FENCED = update(runs).where(
+    runs.c.id == bindparam("run"), runs.c.claims == bindparam("claim"), runs.c.state == State.RUNNING
+)
+_RECORD = insert(attempts)
+_AT_REST: dict[str, Any] = {"lease_until": None, "waiting_since": None, "rows": None, "log": []}
+
+
+@dataclass(frozen=True)
+class Published:
+    file: str
+    bytes: int
+    sha256: str
+    rows: int
+    notes: Sequence[str]
+
+
+def add(tx: Transaction, new: Sequence[NewRun]) -> list[int]:
+    """Insert runs and return their ids, leaving out each whose task and period, or request key, already has one."""
+    rows = [
+        {name: value for name, value in vars(run).items() if name != "period"}
+        | period_columns(run.period)
+        | {"created_at": tx.now, "finished_at": None if run.state == State.PENDING else tx.now}
+        for run in new
+    ]
+    statement = tx.insert(runs).on_conflict_do_nothing().returning(runs.c.id)
+    return sorted(tx.execute(statement, rows).scalars()) if rows else []
+
+
+def start_next(tx: Transaction, closed: Collection[str], worker: str, lease: timedelta) -> Run | None:
+    """Claim the most urgent due run outside the `closed` sources."""
+    row = tx.execute(_TAKE_NEXT, {"now": tx.now, "closed": list(closed), **_lease(tx, worker, lease)}).first()
+    return Run.from_row(row) if row else None
+
+
+def start(tx: Transaction, run: Run, worker: str, lease: timedelta) -> Run | None:
+    """Claim one run, if it is still pending."""
+    row = tx.execute(_TAKE.where(IS_PENDING, runs.c.id == run.id), _lease(tx, worker, lease)).first()
+    return Run.from_row(row) if row else None
+
+
+def hold_place(tx: Transaction, run: Run, lease: timedelta) -> bool:
+    """Keep an inline run's place at its source while it waits for room."""
+    return bool(
+        tx.execute(update(runs).where(IS_PENDING, runs.c.id == run.id), {"lease_until": tx.now + lease}).rowcount
+    )
+
+
+def heartbeat(tx: Transaction, run: Run, progress: Progress, lease: timedelta) -> bool:
+    return _change(tx, run, lease_until=tx.now + lease, rows=progress.rows, log=_lines(progress))
+
+
+def succeed(tx: Transaction, run: Run, progress: Progress, published: Published) -> bool:
+    seconds = progress.query_seconds + progress.write_seconds + progress.store_seconds
+    changes = {**_over(tx, State.SUCCEEDED), **vars(published), "seconds": seconds}
+    return _end_attempt(tx, run, progress, "succeeded", None, changes)
+
+
+def skip(tx: Transaction, run: Run, progress: Progress, reason: str) -> bool:
+    return _end_attempt(tx, run, progress, "skipped", reason, _over(tx, State.SKIPPED))
+
+
+def fail(tx: Transaction, run: Run, progress: Progress, error: str) -> bool:
+    return _end_attempt(tx, run, progress, "failed", error, _over(tx, State.FAILED))
+
+
+def try_again(tx: Transaction, run: Run, progress: Progress, error: str, scheduler: Scheduler) -> bool:
+    """Count the attempt, and make another after a delay that doubles each time, if any is left."""
+    if not _has_attempts(run, scheduler):
+        return fail(tx, run, progress, error)
+    doublings = min(run.attempts - run.attempts_forgiven - 1, 16)
+    delay = min(scheduler.retry_delay * 2**doublings, max(MAX_RETRY_DELAY, scheduler.retry_delay))
+    return _end_attempt(tx, run, progress, "failed", error, _again(tx.now + delay * random.uniform(1, 1.25)))
+
+
+def hand_back(tx: Transaction, run: Run, progress: Progress, reason: str) -> bool:
+    """Give the run to another worker, at its old place in the queue and at no cost in attempts."""
+    changes = _again(run.not_before) | {"attempts": run.attempts - 1}
+    return _end_attempt(tx, run, progress, "handed back", reason, changes)
+
+
+def wait(tx: Transaction, run: Run, progress: Progress, reason: str, delay: timedelta) -> bool:
+    """Put the run off, at no cost in attempts. A wait that goes on for the same reason is recorded once."""
+    changes = _again(tx.now + delay) | {"attempts": run.attempts - 1, "waiting_since": run.waiting_since or tx.now}
+    if run.waiting_since and run.error == _storable(reason) and not progress.store_seconds:
+        return _change(tx, run, **changes)
+    return _end_attempt(tx, run, progress, "put off", reason, changes)
+
+
+def correct(tx: Transaction, run: Run, source: str, period: Period) -> bool:
+    """Queue a run again that was planned with a source or zone that its tenant no longer has."""
+    changes = _again(run.not_before) | period_columns(period)
+    return _change(tx, run, **changes, attempts=run.attempts - 1, source=source)
+
+
+def reap(tx: Transaction, scheduler: Scheduler) -> list[Run]:
+    """Take back every run whose lease ran out. Its attempt counts, so a run that kills its worker comes to an end."""
+    expired = _lock(tx, IS_LEASED, runs.c.lease_until < tx.now)
+    for run in expired:
+        error = f"{run.worker} went silent: it was killed, ran out of memory, or lost the ledger"
+        if run.state == State.PENDING:
+            cancel(tx, [run.id], "the command that asked for it ended before its turn came")
+        else:
+            changes = _again(run.not_before) if _has_attempts(run, scheduler) else _over(tx, State.FAILED)
+            _end_attempt(tx, run, _last_heard(run), "lost", error, changes)
+    return expired
+
+
+def cancel(tx: Transaction, ids: Collection[int], reason: str) -> int:
+    """End those of the runs that are not over. A running one stops its query at its next heartbeat."""
+    found = _lock(tx, IS_OPEN, runs.c.id.in_(ids))
+    for run in found:
+        if not _end_attempt(tx, run, _last_heard(run), "cancelled", reason, _over(tx, State.CANCELLED)):
+            tx.execute(update(runs).where(runs.c.id == run.id), _over(tx, State.CANCELLED) | {"error": reason})
+    return len(found)
+
+
+def retry(tx: Transaction, ids: Collection[int], window: timedelta) -> list[int]:
+    """Give those of the runs that ended without a file a full set of attempts, ahead of any backlog."""
+    changes = _again(tx.now) | {"finished_at": None, "deadline": tx.now + window, "inline": False}
+    statement = update(runs).where(IS_FRUITLESS, runs.c.id.in_(ids))
+    statement = statement.values(**changes, priority=Priority.PERSON, attempts_forgiven=runs.c.attempts, error=None)
+    return sorted(tx.execute(statement.returning(runs.c.id)).scalars())
+
+
+def _lease(tx: Transaction, worker: str, lease: timedelta) -> dict[str, Any]:
+    return {"state": State.RUNNING, "worker": worker, "lease_until": tx.now + lease, "started_at": tx.now, "rows": 0}
+
+
+def _over(tx: Transaction, state: State) -> dict[str, Any]:
+    return {"state": state, "finished_at": tx.now, **_AT_REST}
+
+
+def _again(moment: datetime) -> dict[str, Any]:
+    return {"state": State.PENDING, "not_before": moment, "sent": False, **_AT_REST}
+
+
+def _has_attempts(run: Run, scheduler: Scheduler) -> bool:
+    return not run.inline and run.attempts - run.attempts_forgiven < scheduler.attempts
+
+
+def _lock(tx: Transaction, *which: ColumnElement[bool]) -> list[Run]:
+    rows = tx.execute(select(runs).where(*which).with_for_update())
+    return [Run.from_row(row) for row in rows]
+
+
+def _last_heard(run: Run) -> Progress:
+    return Progress(log=list(run.log), rows=run.rows or 0)
+
+
+def _change(tx: Transaction, run: Run, /, **changes: Any) -> bool:
+    return bool(tx.execute(_FENCED, {"run": run.id, "claim": run.claims, **changes}).rowcount)
+
+
+def _end_attempt(
+    tx: Transaction, run: Run, progress: Progress, outcome: str, error: str | None, changes: dict[str, Any]
+) -> bool:
+    error = error and _storable(error)
+    if not _change(tx, run, **changes, error=error):
+        return False
+    who = {"run_id": run.id, "claim": run.claims, "worker": run.worker, "started_at": run.started_at}
+    end = {"ended_at": tx.now, "outcome": outcome, "error": error, "litter_due": None if "file" in changes else tx.now}
+    tx.execute(_RECORD, vars(progress) | who | end | {"log": _lines(progress)})
+    return True
+
+
+def _lines(progress: Progress) -> list[str]:
+    return [_storable(line) for line in progress.log]
+
+
+def _storable(text: str) -> str:
+    """Errors quote data, which may be long or hold what PostgreSQL's text cannot."""
+    return redact(text)[:MAX_ERROR_LENGTH].replace("\0", "\ufffd").encode(errors="replace").decode()
