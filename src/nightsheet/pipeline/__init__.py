@@ -1,0 +1,1 @@
+"""A run's way from slot to file, as plain functions that know nothing of Celery."""

@@ -1,0 +1,43 @@
+"""Sees runs through to their end, doing for them what the scheduler's tick would, so that no beat is needed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from nightsheet.errors import UnavailableError
+from nightsheet.ledger import history, presence
+from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.dispatch import Send, dispatch, reap
+from nightsheet.pipeline.upkeep import sweep_litter
+
+MIN_POLL_SECONDS = 0.1
+MAX_TICK_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Following:
+    left: int
+    trouble: str | None
+
+
+def follow(deployment: Deployment, ids: Sequence[int], send: Send) -> Iterator[Following]:
+    """Tells how many of the runs are left, until none is. It outlasts an outage of the ledger or the broker."""
+    left, next_tick = set(ids), 0.0
+    while left:
+        began, trouble = time.monotonic(), None
+        try:
+            with deployment.ledger.read() as tx:
+                left = history.unfinished(tx, left)
+                if left and not presence.any_alive(tx, "worker"):
+                    trouble = "no worker is running; start `nightsheet worker`, or add --workers 2"
+            pause = max(MIN_POLL_SECONDS, 20 * (time.monotonic() - began))
+            if began >= next_tick or not left:
+                next_tick = began + min(deployment.workspace.settings.scheduler.tick.total_seconds(), MAX_TICK_SECONDS)
+                reap(deployment)
+                dispatch(deployment, send)
+                sweep_litter(deployment)
+        except UnavailableError as error:
+            trouble, pause = str(error), MAX_TICK_SECONDS
+        yield Following(len(left), trouble)
+        if left:
+            time.sleep(min(pause, MAX_TICK_SECONDS))

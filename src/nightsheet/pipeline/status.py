@@ -1,0 +1,61 @@
+"""The health of the scheduler, the workers and tonight's runs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from nightsheet.ledger import presence, queue, tally
+from nightsheet.ledger.presence import Process
+from nightsheet.pipeline.deployment import Deployment
+from nightsheet.workspace.problems import definition_problems
+
+
+@dataclass(frozen=True)
+class Status:
+    now: datetime
+    last_tick: datetime | None
+    scheduler_alive: bool
+    workers: Sequence[Process]
+    tonight: Mapping[str, int]
+    overdue: int
+    """Runs that are past their window, or due with no worker to take them."""
+    waiting: Mapping[str, int]
+    paused: Sequence[str]
+    problems: Sequence[str]
+
+    @property
+    def healthy(self) -> bool:
+        return self.scheduler_alive and not self.overdue
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "healthy": self.healthy,
+            "scheduler": {"alive": self.scheduler_alive, "last_tick": self.last_tick and self.last_tick.isoformat()},
+            "workers": [{"name": worker.name, "seen_at": worker.seen_at.isoformat()} for worker in self.workers],
+            "tonight": self.tonight,
+            "overdue": self.overdue,
+            "waiting": [{"reason": reason, "runs": count} for reason, count in self.waiting.items()],
+            "paused": self.paused,
+            "problems": self.problems,
+        }
+
+
+def status(deployment: Deployment) -> Status:
+    scheduler = deployment.workspace.settings.scheduler
+    problems = definition_problems(deployment.workspace)
+    with deployment.ledger.read() as tx:
+        processes = presence.known(tx)
+        tick = next((process for process in processes if process.kind == presence.SCHEDULER), None)
+        workers = [process for process in processes if process.kind == "worker" and process.alive]
+        return Status(
+            now=tx.now,
+            last_tick=tick.seen_at if tick else None,
+            scheduler_alive=bool(tick and tick.alive),
+            workers=workers,
+            tonight=tally.tonight(tx),
+            overdue=tally.past_deadline(tx) + (0 if workers else tally.unattended(tx, 2 * scheduler.tick)),
+            waiting=tally.waiting(tx),
+            paused=sorted(queue.paused(tx)),
+            problems=problems,
+        )

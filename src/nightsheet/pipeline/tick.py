@@ -1,0 +1,26 @@
+"""One firing of the fan-out. Any number may run, at once or again."""
+
+from datetime import datetime
+
+from nightsheet.ledger import presence
+from nightsheet.logs import carrying_on
+from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.dispatch import Send, dispatch, reap
+from nightsheet.pipeline.plan import plan_due
+from nightsheet.pipeline.upkeep import upkeep
+
+
+def tick(deployment: Deployment, send: Send) -> datetime | None:
+    """Plan, reap, dispatch and tidy up. Returns the next slot of any task."""
+    slots = []
+    for name in deployment.workspace.task_names():
+        with carrying_on(f'planning the task "{name}"'):
+            slots.append(plan_due(deployment, name))
+    with carrying_on("dispatching"):
+        reap(deployment)
+        dispatch(deployment, send)
+        with deployment.ledger.write() as tx:
+            presence.announce(tx, presence.SCHEDULER, presence.SCHEDULER, deployment.workspace.settings.scheduler.tick)
+    with carrying_on("upkeep"):
+        upkeep(deployment)
+    return min(filter(None, slots), default=None)

@@ -1,0 +1,102 @@
+"""Stands beside an attempt: renews its lease, and stops it when it is cancelled, overdue or asked to."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Self
+
+from nightsheet.errors import NightsheetError
+from nightsheet.ledger import transitions
+from nightsheet.ledger.database import Ledger, LedgerUnavailableError
+from nightsheet.ledger.run import Progress, Run
+from nightsheet.logs import log
+from nightsheet.settings import Scheduler
+
+POLL_SECONDS = 0.2
+MAX_HEARTBEAT_SECONDS = 2
+"""Also how soon a cancellation is noticed, and how fresh the row count is."""
+
+
+class StoppedError(Exception):
+    """The process is shutting down."""
+
+
+class LeaseLostError(Exception):
+    """The run was cancelled, or given to another worker."""
+
+
+class Watch:
+    def __init__(
+        self,
+        ledger: Ledger,
+        scheduler: Scheduler,
+        run: Run,
+        should_stop: Callable[[], bool],
+        on_rows: Callable[[int], None] | None,
+    ) -> None:
+        self.progress = Progress(log=[])
+        self.interruption: Exception | None = None
+        self._ledger, self._scheduler, self._run, self._should_stop = ledger, scheduler, run, should_stop
+        self._on_rows = on_rows
+        self._cancel_query: Callable[[], None] | None = None
+        self._cancelling = threading.Lock()
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+
+    def note(self, message: str) -> None:
+        """Add a line to the attempt's log."""
+        self.progress.log.append(f"{datetime.now(UTC):%H:%M:%S}Z {message}")
+        log.debug("%s", message, extra=self._run.log_fields)
+
+    def raise_if_interrupted(self) -> None:
+        if self.interruption:
+            raise self.interruption
+
+    @contextmanager
+    def cancelling_with(self, cancel_query: Callable[[], None]) -> Iterator[None]:
+        self._cancel_query = cancel_query
+        try:
+            yield
+        finally:
+            with self._cancelling:  # a late cancel would hit the connection's next user
+                self._cancel_query = None
+
+    def _watch(self) -> None:
+        started = beat = time.monotonic()
+        interval = min(self._scheduler.lease.total_seconds() / 4, MAX_HEARTBEAT_SECONDS)
+        while not self._done.wait(POLL_SECONDS):
+            now = time.monotonic()
+            self.interruption = self.interruption or self._reason_to_stop(now - started)
+            if not self.interruption and now - beat >= interval:
+                beat = now
+                self._heartbeat()
+            if self._on_rows:
+                self._on_rows(self.progress.rows)
+            # Again at every turn, since a cancel that falls between two queries stops neither.
+            with self._cancelling, suppress(Exception):
+                if self.interruption and self._cancel_query:
+                    self._cancel_query()
+
+    def _reason_to_stop(self, seconds: float) -> Exception | None:
+        if seconds > (limit := self._scheduler.time_limit.total_seconds()):
+            return NightsheetError(
+                f"it took over {limit:g} seconds and was stopped; make it faster, or raise scheduler.time_limit"
+            )
+        return StoppedError() if self._should_stop() else None
+
+    def _heartbeat(self) -> None:
+        try:
+            with self._ledger.write() as tx:
+                if not transitions.heartbeat(tx, self._run, self.progress, self._scheduler.lease):
+                    self.interruption = LeaseLostError()
+        except LedgerUnavailableError as error:
+            log.warning("no heartbeat: %s", error, extra=self._run.log_fields)
