@@ -1,0 +1,100 @@
+"""The list of commands, and how errors leave the program."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nightsheet.cli import building, history, scheduling, serving, setup
+from nightsheet.cli.options import WORKSPACE_VARIABLE
+from nightsheet.errors import NightsheetError
+
+
+def _group(summary: str, completion: bool = False) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=completion,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "terminal_width": 100},
+    )
+
+
+app = _group(
+    """One Excel report for each tenant, every night.
+
+    \b
+    Start here:
+      nightsheet demo               see a whole night on example data
+      nightsheet init my-reports    start a workspace of your own
+    """,
+    completion=True,
+)
+for command in (
+    setup.demo,
+    setup.init,
+    setup.check,
+    building.run,
+    history.download,
+    scheduling.fan_out,
+    scheduling.plan,
+    building.backfill,
+    scheduling.pause,
+    scheduling.resume,
+    scheduling.status,
+    serving.worker,
+    serving.beat,
+    serving.up,
+):
+    app.command()(command)
+
+
+def _add_group(name: str, summary: str, **commands: Callable[..., None]) -> None:
+    group = _group(summary)
+    for verb, function in commands.items():
+        group.command(verb)(function)
+    app.add_typer(group, name=name)
+
+
+_add_group(
+    "runs",
+    "List, show, retry and cancel runs.",
+    list=history.list_runs,
+    show=history.show,
+    retry=history.retry,
+    cancel=history.cancel,
+)
+_add_group("tenants", "The customers that reports are made for.", list=setup.list_tenants)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("nightsheet"))
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    workspace: Annotated[
+        Path | None, typer.Option("--workspace", "-w", metavar="DIR", help="The workspace, if not the current folder.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    if workspace:
+        os.environ[WORKSPACE_VARIABLE] = str(workspace)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(arguments, prog_name="nightsheet")
+    except (NightsheetError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

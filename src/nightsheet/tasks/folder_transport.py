@@ -1,0 +1,46 @@
+"""kombu's filesystem transport, made safe for several processes.
+
+As it comes, a reader can take a message's file before the writer has filled it, and then stops on the empty file.
+"""
+
+import json
+import os
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps
+
+
+class Channel(filesystem.Channel):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._folder = Path(self.data_folder_out)
+        for folder in (self._folder, self.control_folder):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
+        path = self._folder / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg"
+        draft = path.with_suffix(".draft")
+        try:
+            draft.write_text(dumps(payload))
+            draft.rename(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        for name in sorted(os.listdir(self._folder)):  # noqa: PTH208
+            if name.endswith(f".{queue}.msg"):
+                with suppress(FileNotFoundError, ValueError):  # another reader was first, or the power failed
+                    text = (self._folder / name).read_text()
+                    (self._folder / name).unlink()
+                    return json.loads(text)
+        raise Empty
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel

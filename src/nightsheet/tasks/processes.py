@@ -1,0 +1,107 @@
+"""The two long-running processes: beat, and a worker."""
+
+import tempfile
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from celery import Celery, signals
+from celery.beat import Scheduler
+
+from nightsheet.ledger import presence
+from nightsheet.logs import carrying_on, log, start_logging
+from nightsheet.pipeline.deployment import Deployment
+from nightsheet.tasks.app import FAN_OUT, FAN_OUT_QUEUE, REPORT_QUEUE, make_app
+
+PRESENCE_SECONDS = 10
+
+
+def run_worker(deployment: Deployment, concurrency: int) -> int:
+    """Build reports until stopped. On SIGTERM or Ctrl+C, the runs in hand go back to the queue."""
+    app = make_app(deployment.workspace.settings)
+    # The pool's processes look for this file. A signal would not reach one that is deep in a query.
+    stop_file = Path(tempfile.gettempdir(), f"nightsheet-stop-{uuid.uuid4()}")
+    app.conf.nightsheet_stop_file = str(stop_file)
+    signals.worker_shutting_down.connect(lambda **_: stop_file.touch(), weak=False)
+    try:
+        return _serve(app, deployment, "worker", REPORT_QUEUE, "prefork", concurrency)
+    finally:
+        stop_file.unlink(missing_ok=True)
+
+
+def run_beat(deployment: Deployment) -> int:
+    """Fire the fan-out at every tick, and run it here, on a queue of its own that long reports cannot hold up."""
+    app = make_app(deployment.workspace.settings)
+    scheduler_class = Scheduler
+    if deployment.workspace.settings.redis_url:
+        from nightsheet.tasks.redbeat_scheduler import LastingScheduler
+
+        scheduler_class = LastingScheduler
+    scheduler = scheduler_class(app=app, lazy=True)
+
+    def beat() -> float:
+        seconds = deployment.workspace.settings.scheduler.tick.total_seconds()
+        entries = {"fan-out": {"task": FAN_OUT, "schedule": seconds, "options": {"expires": 2 * seconds + 5}}}
+        if app.conf.beat_schedule != entries:
+            app.conf.beat_schedule = entries
+            scheduler.setup_schedule()
+            app.send_task(FAN_OUT)
+        return scheduler.tick() or 0
+
+    try:
+        with _repeating("beat", beat):
+            return _serve(app, deployment, "beat", FAN_OUT_QUEUE, "solo", 1)
+    finally:
+        scheduler.close()
+
+
+def _serve(app: Celery, deployment: Deployment, kind: str, queue: str, pool: str, concurrency: int) -> int:
+    name, ready = presence.this_process(), threading.Event()
+
+    def announce() -> float:
+        if not ready.is_set():
+            return 0.05
+        every = min(deployment.workspace.settings.scheduler.tick, timedelta(seconds=PRESENCE_SECONDS))
+        with deployment.ledger.write() as tx:
+            presence.announce(tx, name, kind, every)
+        return every.total_seconds()
+
+    def on_ready(**_: object) -> None:
+        log.info("%s %s is ready", kind, name)
+        ready.set()
+
+    start_logging()
+    signals.worker_ready.connect(on_ready, weak=False)
+    alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
+    worker = app.Worker(
+        hostname=f"{kind}@{name}", queues=[queue], pool_cls=pool, concurrency=concurrency, quiet=True, **alone
+    )
+    with _repeating("reporting to the ledger", announce):
+        worker.start()
+    with carrying_on("signing off"), deployment.ledger.write() as tx:
+        presence.leave(tx, name)
+    return int(worker.exitcode or 0)
+
+
+@contextmanager
+def _repeating(what: str, step: Callable[[], float]) -> Iterator[None]:
+    """Run `step` on a thread, again after as many seconds as it returns, and whether or not it fails."""
+    done = threading.Event()
+
+    def repeat() -> None:
+        pause = 0.0
+        while not done.wait(pause):
+            pause = 2
+            with carrying_on(what):
+                pause = step()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join(15)
