@@ -1,0 +1,106 @@
+"""Access tokens. Only a digest is kept, so the ledger and its backups give nobody a way in."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Table, Text, UniqueConstraint, delete, insert, select, update
+
+from nightsheet.errors import NotFoundError
+from nightsheet.ledger.database import Transaction
+from nightsheet.ledger.schema import Id, Instant, metadata
+
+PREFIX = "ns_"
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("tenant", Text),
+    Column("name", Text, nullable=False),
+    Column("created_at", Instant, nullable=False),
+    Column("expires_at", Instant),
+    Column("used_at", Instant),
+    Column("revoked_at", Instant),
+    UniqueConstraint("digest", name="tokens_digest"),
+    sqlite_autoincrement=True,  # the audit trail names tokens by id
+)
+
+
+@dataclass(frozen=True)
+class Token:
+    id: int
+    tenant: str | None
+    """None for an admin's."""
+    name: str
+    created_at: datetime
+    expires_at: datetime | None
+    used_at: datetime | None
+    revoked_at: datetime | None
+
+    @property
+    def label(self) -> str:
+        return f"token {self.id} ({self.name})" if self.name else f"token {self.id}"
+
+    def state(self, now: datetime) -> str:
+        return "revoked" if self.revoked_at else "expired" if self.expires_at and self.expires_at <= now else "active"
+
+    def as_json(self, now: datetime) -> dict[str, Any]:
+        fields = {
+            name: value.isoformat() if isinstance(value, datetime) else value for name, value in vars(self).items()
+        }
+        return fields | {"admin": self.tenant is None, "state": self.state(now)}
+
+
+_COLUMNS = [tokens.c[name] for name in Token.__dataclass_fields__]
+
+
+def digest(secret: str) -> str:
+    """A secret is 256 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create(tx: Transaction, tenant: str | None, name: str = "", lifetime: timedelta | None = None) -> tuple[Token, str]:
+    """The token and its secret, which cannot be had again."""
+    secret = PREFIX + secrets.token_hex(32)
+    times = {"created_at": tx.now, "expires_at": tx.now + lifetime if lifetime else None}
+    new = {"digest": digest(secret), "tenant": tenant, "name": name, **times}
+    return Token(*tx.execute(insert(tokens).returning(*_COLUMNS), new).one()), secret
+
+
+def by_secret(tx: Transaction, secret: str) -> Token | None:
+    return _active(tx, tokens.c.digest == digest(secret))
+
+
+def by_id(tx: Transaction, token_id: int) -> Token | None:
+    return _active(tx, tokens.c.id == token_id)
+
+
+def listed(tx: Transaction, tenant: str | None = None) -> list[Token]:
+    query = select(*_COLUMNS).order_by(tokens.c.id)
+    return [Token(*row) for row in tx.execute(query if tenant is None else query.where(tokens.c.tenant == tenant))]
+
+
+def note_use(tx: Transaction, token: Token) -> None:
+    tx.execute(update(tokens).where(tokens.c.id == token.id).values(used_at=tx.now))
+
+
+def revoke(tx: Transaction, token_id: int) -> Token:
+    """Its browser sessions and sign-in links end with it, since each use of them looks the token up."""
+    tx.execute(update(tokens).where(tokens.c.id == token_id, tokens.c.revoked_at.is_(None)).values(revoked_at=tx.now))
+    row = tx.execute(select(*_COLUMNS).where(tokens.c.id == token_id)).first()
+    if row is None:
+        raise NotFoundError(f"there is no token {token_id}; `nightsheet tokens list` shows the ids")
+    return Token(*row)
+
+
+def erase(tx: Transaction, tenant: str) -> int:
+    return tx.execute(delete(tokens).where(tokens.c.tenant == tenant)).rowcount
+
+
+def _active(tx: Transaction, which: ColumnElement[bool]) -> Token | None:
+    row = tx.execute(select(*_COLUMNS).where(which)).first()
+    return token if row and (token := Token(*row)).state(tx.now) == "active" else None

@@ -1,0 +1,36 @@
+"""Download links that need no token: each is good for one run's file, until it expires."""
+
+import hmac
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from math import ceil
+
+from nightsheet.ledger.run import Run
+from nightsheet.ledger.signing import signing_key
+from nightsheet.pipeline.deployment import Deployment
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    expires_at: datetime
+
+
+def download_link(deployment: Deployment, run: Run, lifetime: timedelta | None = None) -> Link:
+    """Call it outside any transaction, since the very first link writes the key."""
+    settings = deployment.workspace.settings
+    expires = ceil((datetime.now(UTC) + (lifetime or settings.web.link_lifetime)).timestamp())
+    query = f"expires={expires}&signature={_signature(deployment, run, str(expires))}"
+    url = f"{settings.public_url.rstrip('/')}/api/runs/{run.id}/file?{query}"
+    return Link(url, datetime.fromtimestamp(expires, UTC))
+
+
+def is_signed(deployment: Deployment, run: Run, expires: str, signature: str) -> bool:
+    """Whether the link was made here for this run. It may have expired all the same."""
+    return hmac.compare_digest(signature.encode(), _signature(deployment, run, expires).encode())
+
+
+def _signature(deployment: Deployment, run: Run, expires: str) -> str:
+    # The id alone would not do: a ledger restored from a backup gives its later ids to other runs.
+    message = repr((run.id, run.created_at.isoformat(), run.tenant, expires))
+    return hmac.new(signing_key(deployment.ledger), message.encode(), "sha256").hexdigest()
