@@ -188,7 +188,7 @@ def _retyped(fields: Fields, kind: Kind, clock: Clock) -> Fields:
             values = values - values.dt.truncate("1d")
         texts = spell(values) if texts is None else spell(values).fill_null(texts)
     assert texts is not None
-    values, texts = parse(texts, kind, clock)
+    values, texts = parse(texts, Kind.TIMESTAMP if kind is Kind.DATE else kind, clock)
     return values.cast(pl.Date) if kind is Kind.DATE and values is not None else values, texts
 
 

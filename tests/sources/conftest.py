@@ -11,6 +11,7 @@ from nightsheet.settings import Source
 from nightsheet.sources.engines import close_engines
 from nightsheet.sources.snapshot import open_snapshot
 from nightsheet.tenants.tenant import Tenant
+from tests.support.cells import written
 
 
 class Database:
@@ -34,12 +35,16 @@ class Database:
                 cursor.execute(statement)
             return list(cursor.fetchall()) if cursor.description else None
 
-    def snapshot(self, zone="UTC", **settings):
-        return open_snapshot(Source(**{"url": self.url, **settings}), Tenant("acme", "Acme", zone))
+    def snapshot(self, zone="UTC", id="acme", **settings):
+        return open_snapshot(Source(**{"url": self.url, **settings}), Tenant(id, "Acme", zone))
 
     def rows(self, sql, hints=(), **settings):
         with self.snapshot(**settings) as snapshot:
             return list(python_rows(snapshot.read(sql, hints)))
+
+    def cells(self, sql, hints=(), **settings):
+        with self.snapshot(**settings) as snapshot:
+            return written(snapshot.read(sql, hints)).cells
 
 
 @pytest.fixture(autouse=True)

@@ -37,7 +37,10 @@ def read_openpyxl(path):
 def read_calamine(path):
     """Each sheet's rows. An empty cell is an empty string."""
     with CalamineWorkbook.from_path(str(path)) as book:
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     return {name: list(map(tuple, rows)) for name, rows in sheets.items()}
 
 

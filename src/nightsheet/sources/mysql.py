@@ -22,7 +22,7 @@ from nightsheet.spelling import Clock
 # Many servers have no table of zones, so every session runs in UTC and timestamps are moved afterwards.
 _SETTINGS = """
 set names utf8mb4{collation}, {timeout}, net_write_timeout = 600, sql_select_limit = 18446744073709551615,
-    time_zone = '+00:00',
+    time_zone = '+00:00', group_concat_max_len = greatest(@@group_concat_max_len, 1048576),
     sql_mode = trim(both ',' from replace(concat(',', @@sql_mode, ','), ',NO_BACKSLASH_ESCAPES,', ','))
 """
 _RESET_CONNECTION = 0x1F

@@ -4,13 +4,14 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine
+from sqlalchemy import URL, Connection, CursorResult, Engine, create_engine
 from sqlalchemy.exc import ArgumentError
 
-from nightsheet.batches import result_of
+from nightsheet.batches import padded, result_of
 from nightsheet.columns import Column, Hint, Result
 from nightsheet.settings import Source
 
@@ -38,6 +39,7 @@ class Reader:
         self.zone = zone
         self.timeout = source.timeout.total_seconds()
         self.started = time.monotonic()
+        self._stream: CursorResult[Any] | None = None
 
     @staticmethod
     def engine(url: URL) -> Engine:
@@ -77,11 +79,13 @@ class Reader:
             return list(map(tuple, rows)) if rows.returns_rows else []
 
     def read(self, sql: str, hints: Sequence[Hint]) -> Result:
-        rows = self._header_and_rows(sql)
-        return result_of(next(rows), rows, hints, self.zone, self.source.timezone)
+        names, hints = self._start_stream(sql, hints)
+        return result_of(names, self._streamed(), hints, self.zone, self.source.timezone)
 
     def columns(self, sql: str, hints: Sequence[Hint]) -> tuple[Column, ...]:
-        return result_of(next(self._header_and_rows(sql)), (), hints).columns
+        names, hints = self._start_stream(sql, hints)
+        self._close_stream()
+        return result_of(names, (), hints).columns
 
     def interrupt(self) -> None:
         """Stop the running query, from any thread. The connection is not used again."""
@@ -90,18 +94,30 @@ class Reader:
 
     def end(self) -> bool:
         """Leave nothing running, and tell whether the connection is as good as new."""
+        self._close_stream()
         return False
 
-    def _header_and_rows(self, sql: str) -> Iterator[Sequence[Any]]:
+    def _start_stream(self, sql: str, hints: Sequence[Hint]) -> tuple[list[str], list[Hint]]:
         options = {"no_parameters": True, "stream_results": True, "max_row_buffer": _ROWS_IN_BUFFER}
         with self._timed():
-            rows = self.connection.exec_driver_sql(sql, execution_options=options)
-        yield list(rows.keys())
-        while True:
+            self._stream = self.connection.exec_driver_sql(sql, execution_options=options)
+        described = self._stream.cursor.description
+        hints = [
+            replace(hint, precision=column[4], scale=column[5]) if column[4] and (column[5] or 0) > 0 else hint
+            for hint, column in zip(padded(hints, len(described)), described, strict=True)
+        ]
+        return list(self._stream.keys()), hints
+
+    def _streamed(self) -> Iterator[Sequence[Any]]:
+        while self._stream is not None:
             with self._timed():
-                if not (some := rows.fetchmany(_ROWS_IN_BUFFER)):
+                if not (rows := self._stream.fetchmany(_ROWS_IN_BUFFER)):
                     return
-            yield from some
+            yield from rows
+
+    def _close_stream(self) -> None:
+        if self._stream is not None:
+            self._stream.close()
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

@@ -43,11 +43,13 @@ class SQLiteReader(Reader):
     @staticmethod
     def engine(url: URL) -> Engine:
         path = Path(url.database or "").absolute()
+        lock_wait = float(str(url.query.get("timeout", 5)))
 
         def connect() -> sqlite3.Connection:
             if not path.is_file():
                 raise sqlite3.OperationalError(f"there is no SQLite file at {path}")
-            return sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False)
+            uri = f"{path.as_uri()}?mode=ro"
+            return sqlite3.connect(uri, timeout=lock_wait, uri=True, isolation_level=None, check_same_thread=False)
 
         return create_engine(url.set(query={}), creator=connect, poolclass=NullPool)
 

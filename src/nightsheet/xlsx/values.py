@@ -19,6 +19,7 @@ _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _FORBIDDEN_OR_SURROGATE = re.compile(f"{_FORBIDDEN}|[\ud800-\udfff]")
 # 0xEF opens U+FFFE and U+FFFF in UTF-8.
 _INNOCENT_BYTES = bytes({*b"\t\n\r", *range(0x20, 0x100)} - {0xEF})
+_ORDINARY = (pl.first().abs() < 10.0**MAX_DIGITS).all()  # false for NaN too
 _DAY = 86_400_000_000
 _ONE_DAY = pl.Series([_DAY])
 _UNIX = date(1970, 1, 1)
@@ -87,17 +88,19 @@ class ValueRules:
         return ticks.cast(pl.Int64) if unit == 1 else _in_days(ticks), spelled
 
     def _numbers(self, index: int, values: pl.Series) -> Fields:
-        column, dtype = self._columns[index], values.dtype
+        floats = values.cast(pl.Float64)
+        declared_long = (self._columns[index].precision or 0) > MAX_DIGITS
+        if not declared_long and floats.to_frame().select(_ORDINARY).item():
+            return values, None
+        finite = floats.is_finite()
         words = digits = None
-        if dtype == pl.Float64 or (dtype == pl.String and column.kind is not Kind.INTEGER):
-            floats = values.cast(pl.Float64)
-            if not floats.is_finite().all():
-                infinite = ~floats.is_finite()
-                self._count(index, Change.NOT_FINITE, infinite)
-                words = spell(only(values, infinite)).replace(["inf", "-inf", "nan"], ["Infinity", "-Infinity", "NaN"])
-                values = only(values, ~infinite)
-        if (long := _too_long(values, column)) is not None and self._count(index, Change.DIGITS, long):
-            values, digits = only(values, ~long), spell(only(values, long))
+        if self._count(index, Change.NOT_FINITE, ~finite):
+            words = spell(only(values, ~finite)).replace(["inf", "-inf", "nan"], ["Infinity", "-Infinity", "NaN"])
+            values = only(values, finite)
+        if values.dtype != pl.Float64:
+            long = _too_long(values.cast(pl.String), declared_long)
+            if self._count(index, Change.DIGITS, long):
+                values, digits = only(values, ~long), spell(only(values, long))
         return values, _either(words, digits)
 
     def _text(self, index: int, texts: pl.Series) -> pl.Series:
@@ -148,22 +151,16 @@ def _nulls(dtype: type[pl.DataType]) -> pl.Expr:
     return pl.repeat(None, pl.len(), dtype=dtype)
 
 
-def _too_long(values: pl.Series, column: Column) -> pl.Series | None:
-    """The numbers whose exact digits matter and would be lost, or None when there can be none."""
-    if values.dtype == pl.Int64:
-        largest = 10**MAX_DIGITS - 1
-        return None if _within(values, -largest, largest) else ~values.is_between(-largest, largest)
-    if values.dtype != pl.String or _within(values.str.len_bytes(), 0, MAX_DIGITS):
-        return None
-    declared_long = (column.precision or 0) > MAX_DIGITS
-    if not declared_long and _within(values.cast(pl.Float64), 1 - 10**MAX_DIGITS, 10**MAX_DIGITS - 1):
-        return None
-    digits = values.str.strip_chars_start("+-0")
+def _too_long(numbers: pl.Series, declared_long: bool) -> pl.Series:
+    """Which numbers would lose digits that matter: those of a whole number, or of a decimal declared that long."""
+    digits = pl.first().str.strip_chars_start("+-0")
     if declared_long:
-        fraction = digits.str.contains(".", literal=True)
         needed = digits.str.strip_chars_end("0").str.replace(".", "", literal=True).str.strip_chars_start("0")
-        digits = needed.zip_with(fraction.fill_null(False), digits)
-    return (digits.str.len_bytes() > MAX_DIGITS) & ~digits.str.contains("[.eE]")
+        digits = pl.when(digits.str.contains(".", literal=True)).then(needed).otherwise(digits)
+    suspects = numbers.str.len_bytes() > MAX_DIGITS
+    if not suspects.any():
+        return suspects
+    return numbers.to_frame().select((digits.str.len_bytes() > MAX_DIGITS) & ~digits.str.contains("[.eE]")).to_series()
 
 
 def _in_days(microseconds: pl.Series) -> pl.Series:
@@ -173,7 +170,7 @@ def _in_days(microseconds: pl.Series) -> pl.Series:
 
 def _within(numbers: pl.Series, low: int, high: int) -> bool:
     least, most = numbers.min(), numbers.max()
-    return not isinstance(least, int | float) or not isinstance(most, int | float) or (low <= least and most <= high)
+    return not (isinstance(least, int) and isinstance(most, int)) or (low <= least and most <= high)
 
 
 def _either(one: pl.Series | None, other: pl.Series | None) -> pl.Series | None:

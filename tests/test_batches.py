@@ -1,0 +1,48 @@
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+
+import pytest
+
+from nightsheet.batches import python_rows, result_of, retype
+from nightsheet.columns import Kind
+
+
+def test_python_rows_come_back_exact_and_tell_their_kinds():
+    row = ("007", 10**30, Decimal("1.10"), 0.1, True, date.min, datetime.max, time(1, 2, 3, 4), timedelta(-400, 5, 6))
+    result = result_of("abcdefghi", [(None,) * 9, row])
+    assert [column.kind for column in result.columns] == list(Kind)
+    nulls, back = python_rows(result)
+    assert nulls == (None,) * 9
+    assert [(type(value), value) for value in back] == [(type(value), value) for value in row]
+
+
+def test_a_timestamp_beyond_python_comes_back_as_text():
+    result = result_of("a", [(datetime(9999, 12, 31, 23),)], zone="Asia/Tokyo", stored="UTC")
+    assert list(python_rows(result)) == [("10000-01-01 08:00:00",)]
+
+
+def test_an_aware_timestamp_keeps_its_clock_unless_a_zone_is_given():
+    rows = [(datetime(2026, 1, 1, 12, tzinfo=UTC),)]
+    assert list(python_rows(result_of("a", rows))) == [(datetime(2026, 1, 1, 12),)]
+    assert list(python_rows(result_of("a", rows, zone="Asia/Tokyo"))) == [(datetime(2026, 1, 1, 21),)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after"),
+    [
+        (Kind.TEXT, [7, 1.5, "x", None], ["7", "1.5", "x", None]),
+        (Kind.TEXT, [date(2026, 1, 2)], ["2026-01-02"]),
+        (Kind.TEXT, [timedelta(hours=-30)], ["-30:00:00"]),
+        (Kind.DECIMAL, [" 1.50", "007", "1,5", "inf", "٣"], [Decimal("1.50"), 7, "1,5", "inf", "٣"]),
+        (Kind.DECIMAL, [True], [1]),
+        (Kind.BOOLEAN, [0, 1, 2], [False, True, "2"]),
+        (Kind.DATE, ["2026-01-02", "2026-01-02 10:00", "2/1/26"], [date(2026, 1, 2), date(2026, 1, 2), "2/1/26"]),
+        (Kind.DATE, ["2026-01-02T20:00Z"], [date(2026, 1, 3)]),
+        (Kind.TIMESTAMP, ["2026-01-02 10:00", "2026-01-02T10:00Z"], [datetime(2026, 1, 2, h) for h in (10, 19)]),
+        (Kind.TIME, [datetime(2026, 1, 2, 10, 30)], [time(10, 30)]),
+    ],
+)
+def test_a_column_can_be_read_as_another_kind(kind, before, after):
+    result = retype(result_of("ab", [(value, 1) for value in before], zone="Asia/Tokyo"), {0: kind})
+    assert result.columns[0].kind is kind
+    assert list(python_rows(result)) == [(value, 1) for value in after]
