@@ -59,6 +59,11 @@ def test_a_short_western_list_keeps_its_accents(load, name, encoding):
     assert load(f"id;name\r\n1;{name}\r\n".encode(encoding)).get("1").name == name
 
 
+@pytest.mark.parametrize("name", ["aaテz", "aa;é| テaaz", "§§§©®™±±±"])
+def test_utf8_that_looks_odd_is_still_utf8(load, name):
+    assert load(f"id,name\n1,{name}\n").get("1").name == name
+
+
 def test_another_legacy_encoding_is_refused_with_the_remedy(load):
     [problem] = load("id,name\n1,テスト商事\n".encode("cp932")).problems
     assert 'save it as "CSV UTF-8"' in problem.message

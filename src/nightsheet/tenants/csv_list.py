@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -14,14 +15,17 @@ from nightsheet.tenants.header import HEADER_WITHIN, header_score
 
 # Left to choose among all encodings, the library takes a few short Western names for Polish or Chinese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_MAX_CHAOS = 0.2  # the library's own default
 _SEPARATORS = ",;\t|"
 _MAX_LINES_IN_ROW = 30
 _OPEN_QUOTE = 'a quote (") is opened and not closed; close or remove it'
 
 
 def read_csv(path: Path) -> list[Row]:
-    text = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if text is None:
+    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    # Bytes that are valid Unicode are Unicode, however odd a list of names and codes looks as prose.
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    if text is None or (text.encoding == "cp1252" and text.chaos > _MAX_CHAOS):
         raise ValueError('is not Unicode or Western European text; save it as "CSV UTF-8"')
     lines = list(islice(io.StringIO(str(text), newline=None), MAX_ROWS + 1))
     check_size(rows=len(lines))
