@@ -22,7 +22,7 @@ lint: $(VENV)/.installed-lint ## Check style, types and layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.installed-test ## Measure speed and memory
+bench: $(VENV)/.installed-bench ## Measure speed and memory
 	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints: ## Pin the newest versions that pyproject.toml allows
