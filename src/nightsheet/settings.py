@@ -1,17 +1,25 @@
 """nightsheet.toml, with overrides from the environment."""
 
+import re
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveInt, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from nightsheet.definitions import Definition, Duration, PositiveDuration, ZoneName, blaming, read_toml
+from nightsheet.destinations import EMAIL, OPERATORS, S3, Copy, Email, Operators, Webhook
 from nightsheet.errors import NightsheetError, did_you_mean
 from nightsheet.periods import Calendar
 
 FILE = "nightsheet.toml"
+
+
+def _base_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise ValueError("must be like https://reports.example.com, with a path if need be but no query")
+    return url.rstrip("/")
 
 
 class Scheduler(Definition):
@@ -29,6 +37,8 @@ class Web(Definition):
     triggers_per_hour: PositiveInt = 60
     session_lifetime: PositiveDuration = timedelta(hours=12)
     link_lifetime: PositiveDuration = timedelta(days=7)
+    sign_in_link_lifetime: PositiveDuration = timedelta(minutes=5)
+    audit_retention: PositiveDuration = timedelta(days=365)
 
 
 class Source(Definition):
@@ -53,12 +63,20 @@ class Settings(Definition, BaseSettings):
     ledger_url: str = Field("sqlite:///var/ledger.db", repr=False)
     redis_url: str | None = Field(None, repr=False)
     storage_url: str = Field("var/files", repr=False)
-    public_url: str = "http://localhost:8000"
+    public_url: Annotated[str, AfterValidator(_base_url)] = "http://localhost:8000"
     retention: PositiveDuration = timedelta(days=90)
+    retention_count: PositiveInt | None = None
+    history_retention: PositiveDuration | None = None
+    history_count: PositiveInt | None = None
     calendar: Calendar = Field(default_factory=Calendar)
     scheduler: Scheduler = Field(default_factory=Scheduler)
     web: Web = Field(default_factory=Web)
     sources: dict[str, Source] = {}
+    s3: S3 = Field(default_factory=S3)
+    email: Email = Field(default_factory=Email)
+    webhooks: dict[str, Webhook] = {}
+    copies: dict[str, Copy] = {}
+    operators: Operators = Field(default_factory=Operators)
 
     @classmethod
     def settings_customise_sources(
@@ -81,6 +99,13 @@ class Settings(Definition, BaseSettings):
             source.update(name=name, root=data["root"])
         return data
 
+    @model_validator(mode="after")
+    def _tell_destinations_apart(self) -> Self:
+        names = [EMAIL, OPERATORS, *self.webhooks, *self.copies]
+        if taken := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f'the name "{taken[0]}" is taken; give each webhook and copy a name of its own')
+        return self
+
     @property
     def caps(self) -> dict[str, int]:
         return {name: source.max_concurrent for name, source in self.sources.items()}
@@ -90,6 +115,15 @@ class Settings(Definition, BaseSettings):
             hint = did_you_mean(name, self.sources) or f"; add [sources.{name}] with its url"
             raise NightsheetError(f'{FILE}: there is no source "{name}"{hint}')
         return self.sources[name]
+
+    def destination(self, name: str) -> Email | Webhook | Copy:
+        known: dict[str, Email | Webhook | Copy] = {EMAIL: self.email, **self.webhooks, **self.copies}
+        if name not in known:
+            hint = did_you_mean(name, known) or f"; add [webhooks.{name}] or [copies.{name}] to {FILE}"
+            raise NightsheetError(f'there is no destination "{name}"{hint}')
+        if name == EMAIL and not (self.email.url and self.email.sender):
+            raise NightsheetError(f"email is not set up; add [email] with its url and sender to {FILE}")
+        return known[name]
 
 
 def load_settings(root: Path) -> Settings:

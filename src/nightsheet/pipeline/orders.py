@@ -1,10 +1,11 @@
 """What people ask for: one report, a backfill, a retry, a cancellation. The CLI and the API both come through here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from nightsheet.errors import NightsheetError
 from nightsheet.ledger import history, planned, transitions
+from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.run import NewRun, Priority, Run
 from nightsheet.ledger.tally import NIGHT
 from nightsheet.periods import DAY, midnight, on_clock
@@ -18,6 +19,9 @@ WINDOW = timedelta(hours=4)
 """A run that a person asked for is overdue this long after it could start."""
 MAX_BACKFILL = 1_000_000
 MAX_BACKFILL_DAYS = 36_600
+
+Witness = Callable[[Transaction, Run], None]
+"""Called inside the transaction of a real change, which it undoes by raising."""
 
 
 def request_for(
@@ -53,6 +57,7 @@ def order(
     at: datetime | None = None,
     deliver: Sequence[str] = (),
     request_key: str | None = None,
+    by: Witness | None = None,
 ) -> Run:
     """Add a run that starts ahead of any backlog. A `request_key` that was used before gives its run instead."""
     with deployment.ledger.write() as tx:
@@ -71,7 +76,7 @@ def order(
             request_key=request_key,
         )
         ids = transitions.add(tx, [new])
-        return history.get(tx, ids[0]) if ids else history.by_request_key(tx, request_key)
+        return _changed(tx, ids[0], by) if ids else history.by_request_key(tx, request_key)
 
 
 def backfill(
@@ -119,14 +124,14 @@ def backfill(
         return history.get_many(tx, transitions.add(tx, new))
 
 
-def retry(deployment: Deployment, run_id: int) -> Run:
+def retry(deployment: Deployment, run_id: int, *, by: Witness | None = None) -> Run:
     with deployment.ledger.write() as tx:
         run = history.get(tx, run_id)
         if not transitions.retry(tx, [run_id], WINDOW):
             raise NightsheetError(
                 f"run {run_id} cannot be retried: its state is {run.state}, not failed, cancelled or skipped"
             )
-        return history.get(tx, run_id)
+        return _changed(tx, run_id, by)
 
 
 def retry_night(deployment: Deployment, night: date | None = None, task: str | None = None) -> list[Run]:
@@ -139,9 +144,16 @@ def retry_night(deployment: Deployment, night: date | None = None, task: str | N
         return history.get_many(tx, retried)
 
 
-def cancel(deployment: Deployment, run_id: int) -> Run:
+def cancel(deployment: Deployment, run_id: int, *, by: Witness | None = None) -> Run:
     with deployment.ledger.write() as tx:
         run = history.get(tx, run_id)
         if not transitions.cancel(tx, [run_id], "cancelled on request"):
             raise NightsheetError(f"run {run_id} cannot be cancelled: it is over, and its state is {run.state}")
-        return history.get(tx, run_id)
+        return _changed(tx, run_id, by)
+
+
+def _changed(tx: Transaction, run_id: int, by: Witness | None) -> Run:
+    run = history.get(tx, run_id)
+    if by:
+        by(tx, run)
+    return run

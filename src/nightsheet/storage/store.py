@@ -1,19 +1,30 @@
 """The file store. A file is in it whole or not at all, and counts only once the ledger names it."""
 
 import hashlib
+import io
 import os
+import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 from nightsheet.errors import NightsheetError, UnavailableError
-from nightsheet.settings import Settings
+from nightsheet.settings import FILE, Settings
+from nightsheet.storage.bucket import SCHEME, Bucket
+from nightsheet.storage.folder import Folder
+from nightsheet.storage.view import View
+from nightsheet.urls import expand
 
 
 class StoreUnavailableError(UnavailableError):
     pass
+
+
+class FileLostError(NightsheetError):
+    """A file that the ledger names is missing or damaged."""
 
 
 @dataclass(frozen=True)
@@ -31,56 +42,89 @@ class Draft:
     """A local folder for the writer's anonymous temporary files."""
 
 
+@dataclass
+class _Proof:
+    """A file whose digest was right. It lasts while anyone reads it, so parallel readers fetch and hash it once."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    file: BinaryIO | None = None
+
+
 class Store:
     def __init__(self, settings: Settings) -> None:
-        self._root = settings.root / settings.storage_url
+        self._place = _place(settings)
+        self._proofs = weakref.WeakValueDictionary[object, _Proof]()
+        self._lock = threading.Lock()
 
     def location(self, key: str) -> str:
-        return str(self._root / key)
+        return self._place.location(key)
 
     @contextmanager
     def draft(self, key: str) -> Iterator[Draft]:
         """A local file to write into. It is gone afterwards, unless it was published."""
-        part = self._root / f"{key}.part"
-        try:
-            self._root.mkdir(0o700, parents=True, exist_ok=True)
-            part.parent.mkdir(0o700, exist_ok=True)
-            try:
-                with os.fdopen(os.open(part, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600), "w+b") as file:
-                    yield Draft(key, file, part.parent)
-            finally:
-                part.unlink(missing_ok=True)
-        except OSError as error:
-            raise StoreUnavailableError(f"the file store {self._root} cannot be written: {error.strerror}") from None
+        with self._being("written"), self._place.draft(key) as (file, scratch):
+            yield Draft(key, file, scratch)
 
     def publish(self, draft: Draft) -> Stored:
         """Call it inside `draft`."""
-        size = draft.file.seek(0, os.SEEK_END)
-        draft.file.seek(0)
-        digest = hashlib.file_digest(draft.file, "sha256").hexdigest()  # type: ignore[call-overload]
-        os.fsync(draft.file.fileno())
-        path = self._root / draft.key
-        (self._root / f"{draft.key}.part").rename(path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-        return Stored(draft.key, size, digest)
+        stored = _measure(draft.key, draft.file)
+        self._place.put(draft.key, draft.file)
+        return stored
 
     @contextmanager
     def open(self, stored: Stored) -> Iterator[BinaryIO]:
         """The file, once it has proved to be the one that was stored."""
-        path = self._root / stored.key
-        if not path.is_file():
-            raise NightsheetError(f"the file {path} is missing from the store; `nightsheet run` builds it anew")
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != stored.sha256:
-                raise NightsheetError(f"the file {path} is damaged; `nightsheet run` builds it anew")
-            file.seek(0)
+        with self._being("read"):
+            try:
+                version = stored, self._place.stamp(stored.key)
+                with self._lock:
+                    proof = self._proofs.setdefault(version, _Proof())
+                with proof.lock:
+                    proof.file = proof.file or self._prove(stored, proof)
+            except FileNotFoundError:
+                raise self._lost(stored, "is missing from the store") from None
+        with io.BufferedReader(View(proof.file, stored.bytes)) as file:
             yield file
 
-    def remove(self, key: str) -> None:
-        """Take away a file and any draft of it."""
-        for name in (key, f"{key}.part"):
-            (self._root / name).unlink(missing_ok=True)
+    def remove(self, *keys: str) -> None:
+        """Take away files and any drafts of them."""
+        with self._being("tidied"):
+            self._place.remove(keys)
+
+    def remove_folder(self, name: str) -> None:
+        with self._being("tidied"):
+            self._place.remove_folder(name)
+
+    def _prove(self, stored: Stored, proof: _Proof) -> BinaryIO:
+        file = self._place.fetch(stored.key)
+        weakref.finalize(proof, file.close)
+        if _measure(stored.key, file) != stored:
+            file.close()
+            raise self._lost(stored, "is damaged")
+        return file
+
+    def _lost(self, stored: Stored, how: str) -> FileLostError:
+        return FileLostError(f"the file {self.location(stored.key)} {how}; `nightsheet run` builds it anew")
+
+    @contextmanager
+    def _being(self, used: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            root = self.location("").rstrip("/")
+            raise StoreUnavailableError(f"the file store {root} cannot be {used}: {error.strerror or error}") from None
+
+
+def _place(settings: Settings) -> Folder | Bucket:
+    url = expand(settings.storage_url, "storage_url")
+    if url.startswith(SCHEME) and url.removeprefix(SCHEME).strip("/") and "@" not in url:
+        return Bucket(url, settings.s3)
+    if "://" in url.removeprefix("file://"):
+        raise NightsheetError(f"{FILE}: storage_url must be a folder, or s3://bucket/prefix with its keys under [s3]")
+    return Folder(settings.root / Path(url.removeprefix("file://")).expanduser())
+
+
+def _measure(key: str, file: BinaryIO) -> Stored:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return Stored(key, size, hashlib.file_digest(file, "sha256").hexdigest())  # type: ignore[call-overload]

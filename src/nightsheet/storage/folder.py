@@ -1,0 +1,71 @@
+"""Files on a local disk, which appear whole or not at all and outlast a power cut."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+
+def settle(file: BinaryIO, part: Path, path: Path) -> None:
+    """Give `file`, which is open under the name `part`, its lasting name."""
+    file.flush()
+    os.fsync(file.fileno())
+    part.replace(path)
+    _sync(path.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A store that only its owner can read. Keys are `<tenant's folder>/<file>`."""
+
+    root: Path
+
+    def location(self, key: str) -> str:
+        return str(self.root / key)
+
+    @contextmanager
+    def draft(self, key: str) -> Iterator[tuple[BinaryIO, Path]]:
+        part = self._part(key)
+        if not part.parent.is_dir():
+            self.root.mkdir(0o700, parents=True, exist_ok=True)
+            part.parent.mkdir(0o700, exist_ok=True)
+            _sync(self.root)
+        try:
+            with os.fdopen(os.open(part, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600), "w+b") as file:
+                yield file, part.parent
+        finally:
+            part.unlink(missing_ok=True)
+
+    def put(self, key: str, draft: BinaryIO) -> None:
+        settle(draft, self._part(key), self.root / key)
+
+    def stamp(self, key: str) -> object:
+        """What changes when the file does."""
+        stat = (self.root / key).stat()
+        return stat.st_ino, stat.st_size, stat.st_ctime_ns
+
+    def fetch(self, key: str) -> BinaryIO:
+        return (self.root / key).open("rb")
+
+    def remove(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            (self.root / key).unlink(missing_ok=True)
+            self._part(key).unlink(missing_ok=True)
+
+    def remove_folder(self, name: str) -> None:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.root / name)
+
+    def _part(self, key: str) -> Path:
+        return self.root / f"{key}.part"
