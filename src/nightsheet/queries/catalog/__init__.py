@@ -1,0 +1,1 @@
+"""What a source says about its own tables and functions."""

@@ -1,0 +1,184 @@
+"""Decides which clock each time in a query has to be on.
+
+A stored time is left as it is while it is only passed on, sorted or compared, which keeps its index in use: what it is
+compared with moves to its clock, and the result moves it at the end. Anything that computes from it, such as its date,
+gets it on the tenant's clock. So each time is moved once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from nightsheet.queries.dialects import Dialect
+from nightsheet.queries.functions import LOCAL_FUNCTIONS
+from nightsheet.queries.lineage import GAP, Lineage
+from nightsheet.queries.rules import Rules
+from nightsheet.queries.statement import Statement
+from nightsheet.queries.syntax import call_name
+from nightsheet.queries.values import AS_STORED, Clock, carried
+
+SQLITE_TIME_CALLS = frozenset({"date", "time", "datetime", "julianday", "unixepoch", "strftime", "timediff"})
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ)
+_INSTANTS = (*AS_STORED, Clock.ZONED, Clock.TEXT)
+_ARRANGING = (exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets, exp.Distinct)
+
+
+def compared(node: exp.Expr | None) -> Sequence[exp.Expr]:
+    """The operands of a comparison."""
+    if isinstance(node, _COMPARISONS):
+        return node.this, node.expression
+    if isinstance(node, exp.Between):
+        return node.this, node.args["low"], node.args["high"]
+    if isinstance(node, exp.In) and node.expressions:
+        return node.this, *node.expressions
+    return ()
+
+
+@dataclass(frozen=True, slots=True)
+class Clocks:
+    statement: Statement
+    lineage: Lineage
+    rules: Rules
+
+    def of(self, node: exp.Expr) -> Clock | None:
+        return self.lineage.value(node).clock
+
+    def needed(self, node: exp.Expr) -> Clock | None:
+        """The clock that an expression must be moved to where it stands, if any."""
+        if compared(node.parent):
+            return self._needed_to_compare(node)
+        if self._counts_seconds(node):
+            return Clock.UTC
+        if self.of(node) is Clock.TEXT:
+            return Clock.LOCAL if self._is_read_as_time(node) else None
+        return Clock.LOCAL if self.of(node) in AS_STORED and not self._passes_unchanged(node) else None
+
+    def is_converted_by_author(self, node: exp.Expr) -> bool:
+        """Whether the query itself says which zone a time is in, by AT TIME ZONE or CONVERT_TZ."""
+        while (parent := node.parent) and not isinstance(parent, exp.Query | exp.Predicate):
+            name = call_name(parent)
+            if isinstance(parent, exp.AtTimeZone) or (name == "timezone" and len(parent.expressions) == 2):
+                zone, time = parent.expressions or (parent.args["zone"], parent.this)
+                token = self.statement.token_of(zone.unnest())
+                return node is time and not (token and token.text == ":tenant_timezone")
+            if name == "convert_tz":
+                return node.index == 0
+            if isinstance(parent, exp.Cast) and not parent.to.is_type("timestamp", "datetime"):
+                break
+            node = parent
+        return False
+
+    def _needed_to_compare(self, node: exp.Expr) -> Clock | None:
+        operands = [operand for operand in compared(node.parent) if not isinstance(operand, exp.Null)]
+        clocks = {self.of(operand) for operand in operands}
+        if isinstance(node, exp.Null) or (len(clocks) == 1 and not self._is_spelled_freely(operands)):
+            return None
+        if many := next((operand for operand in operands if isinstance(operand, exp.Any | exp.All)), None):
+            is_kept = self._passes_to_test(many.this) if isinstance(many.this, exp.Query) else False
+            return Clock.LOCAL if self.of(node) in AS_STORED and not is_kept else None
+        stored = clocks & set(AS_STORED)
+        if self.statement.dialect is Dialect.SQLITE:
+            if any(self.lineage.value(operand).hint.kind in ("integer", "float", "decimal") for operand in operands):
+                return None
+            if stored or (Clock.TEXT in clocks and clocks & {Clock.ZONED, Clock.LOCAL, Clock.DATE}):
+                return Clock.STORED
+            return Clock.LOCAL if Clock.ZONED in clocks or self._is_spelled_freely(operands) else None
+        if len(stored) == 1:
+            return stored.pop()
+        return Clock.LOCAL if self.of(node) in AS_STORED else None
+
+    def _is_spelled_freely(self, operands: Sequence[exp.Expr]) -> bool:
+        """Whether an SQLite DATE column, which may also hold 00:00:00, is compared with a date."""
+        values = [self.lineage.value(operand) for operand in operands]
+        is_dates = self.statement.dialect is Dialect.SQLITE and all(value.clock is Clock.DATE for value in values)
+        return is_dates and any(value.origin for value in values) and not all(value.origin for value in values)
+
+    def _counts_seconds(self, node: exp.Expr) -> bool:
+        """Whether a time is used for the seconds since the epoch or since another, which no clock change alters."""
+        parent, dialect = node.parent, self.statement.dialect
+        name = call_name(parent)
+        if parent is None:
+            return False
+        if dialect is Dialect.MYSQL:
+            pair = parent.expressions[-2:] if name in ("timestampdiff", "timediff") else ()
+            is_short = name == "timediff" or (
+                pair and parent.expressions[0].name.lower() in ("second", "minute", "hour")
+            )
+            return name == "unix_timestamp" or bool(is_short and self._are_instants(pair, node))
+        if dialect is Dialect.SQLITE:
+            if name == "julianday" and isinstance(difference := parent.parent, exp.Sub):
+                sides = [side for side in difference.iter_expressions() if call_name(side) == name]
+                return self._are_instants([argument for side in sides for argument in side.expressions], node)
+            is_epoch = name == "unixepoch" or (name == "strftime" and parent.expressions[0].name == "%s")
+            return is_epoch and len(parent.expressions) == 1 + (name == "strftime") and node is parent.expressions[-1]
+        if self.of(node) is not Clock.STORED:
+            return False
+        field = (
+            parent.this if isinstance(parent, exp.Extract) else parent.expressions[0] if name == "date_part" else None
+        )
+        return (
+            (field is not None and field.name.lower() == "epoch")
+            or (isinstance(parent, exp.Cast) and parent.to.is_type("timestamptz"))
+            or (isinstance(parent, exp.Sub) and self._are_instants([parent.this, parent.expression], node))
+        )
+
+    def _are_instants(self, pair: Sequence[exp.Expr], node: exp.Expr) -> bool:
+        return (
+            len(pair) == 2 and any(each is node for each in pair) and all(self.of(each) in _INSTANTS for each in pair)
+        )
+
+    def _is_read_as_time(self, node: exp.Expr) -> bool:
+        parent = node.parent
+        if call_name(parent) in (*SQLITE_TIME_CALLS, *LOCAL_FUNCTIONS):
+            return True
+        is_carried = parent is not None and any(node is each for each in carried(parent, self.statement.dialect))
+        return parent is not None and is_carried and self.of(parent) is Clock.LOCAL
+
+    def _passes_unchanged(self, node: exp.Expr) -> bool:
+        parent = node.parent
+        if parent is None or self.is_converted_by_author(node):
+            return True
+        if any(node is operand for operand in carried(parent, self.statement.dialect)):
+            return self.of(parent) is self.of(node)
+        if isinstance(parent, exp.Alias):
+            node, parent = parent, parent.parent
+        if isinstance(parent, exp.Select) and node.arg_key == "expressions":
+            return self.output_clock(node) is self.of(node.unalias())
+        if isinstance(parent, exp.In):
+            return self._passes_to_test(parent.args["query"])
+        if isinstance(parent, exp.Tuple):
+            return isinstance(parent.parent, _ARRANGING)
+        if isinstance(parent, exp.Ordered):  # percentile_disc and mode give back what they sort by
+            return not (parent.parent and isinstance(parent.parent.parent, exp.WithinGroup))
+        name = call_name(parent)
+        return (
+            isinstance(parent, (*_ARRANGING, exp.Is, exp.Window))
+            or name in ("count", "grouping", "typeof", "pg_typeof")
+            or name in self.rules.safe_functions
+        )
+
+    def output_clock(self, projection: exp.Expr, offset: int = 0) -> Clock | None:
+        """The clock on which whatever reads a select list expects one of its columns."""
+        select = query = projection.parent
+        assert select is not None
+        assert query is not None
+        while isinstance(query.parent, exp.SetOperation | exp.Subquery) and query.arg_key in ("this", "expression"):
+            query = query.parent
+        if query.parent and not isinstance(query.parent, exp.CTE | exp.From | exp.Join | exp.Lateral | exp.Exists):
+            if isinstance(query.parent, exp.Any | exp.All) or query.arg_key == "query":
+                if not self._passes_to_test(query):
+                    return Clock.LOCAL
+            elif not isinstance(query, exp.Subquery) or len(self.lineage.outputs(query)) > 1:
+                return Clock.LOCAL
+        if not isinstance(query.unnest(), exp.SetOperation):
+            return self.lineage.projected(projection)[offset].value.clock
+        position = offset + sum(len(self.lineage.projected(each)) for each in select.expressions[: projection.index])
+        outputs = self.lineage.outputs(query)
+        return outputs[position].value.clock if position < len(outputs) and outputs[position] is not GAP else None
+
+    def _passes_to_test(self, query: exp.Expr) -> bool:
+        """Whether the subquery of IN, ANY or ALL is on the same clock as what is tested against it."""
+        test = query.parent.parent if isinstance(query.parent, exp.Any | exp.All) else query.parent
+        outputs = self.lineage.outputs(query)
+        return test is not None and len(outputs) == 1 and outputs[0].value.clock is self.of(test.this)

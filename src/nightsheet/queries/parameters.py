@@ -1,0 +1,69 @@
+"""A report's parameters, written into its SQL as literals, since PostgreSQL's COPY takes nothing else."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from nightsheet.errors import did_you_mean
+from nightsheet.queries.dialects import Dialect
+from nightsheet.queries.edits import Edit, Inputs
+from nightsheet.queries.statement import Statement
+from nightsheet.queries.tokens import Token, refusal
+from nightsheet.queries.values import DATE, UNKNOWN, ZONED, Value
+
+_INSTANTS = (":start", ":end", ":previous_start", ":previous_end")
+_DATES = tuple(f"{name}_date" for name in _INSTANTS)
+_TIMESTAMP_TYPES = {Dialect.POSTGRESQL: "timestamp", Dialect.MYSQL: "DATETIME"}
+
+
+def parameter_value(token: Token) -> Value:
+    return ZONED if token.text in _INSTANTS else DATE if token.text in _DATES else UNKNOWN
+
+
+def parameter_edits(statement: Statement) -> Iterator[Edit]:
+    for token in statement.tokens:
+        if token.kind == "parameter":
+            yield _parameter_edit(statement, token)
+
+
+def wall_clock_sql(moment: datetime, dialect: Dialect) -> str:
+    text = f"'{moment.replace(tzinfo=None).isoformat(' ')}'"
+    return text if dialect is Dialect.SQLITE else f"CAST({text} AS {_TIMESTAMP_TYPES[dialect]})"
+
+
+def local_clock(moment: datetime, zone: ZoneInfo) -> datetime:
+    """A moment on the wall clock. A day starts at 00:00 also where the clocks jump over midnight."""
+    local = moment.astimezone(zone)
+    just_before = (moment.astimezone(UTC) - timedelta(microseconds=1)).astimezone(zone)
+    return datetime.combine(local, time()) if just_before.date() < local.date() else local.replace(tzinfo=None)
+
+
+def _parameter_edit(statement: Statement, token: Token) -> Edit:
+    name = token.text[1:]
+
+    def make(_: str, inputs: Inputs) -> str:
+        if name not in inputs.params:
+            known = ", ".join(f":{each}" for each in inputs.params)
+            hint = did_you_mean(name, inputs.params, ":{}") or f"; there are {known}"
+            raise refusal(statement.sql, token.start, f"there is no parameter {token.text}{hint}")
+        return _literal(inputs.params[name], statement.dialect, inputs)
+
+    return Edit((token.start, token.end), make)
+
+
+def _literal(value: object, dialect: Dialect, inputs: Inputs) -> str:
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return "TRUE" if value else "FALSE"
+        case int() | float() | Decimal():
+            return f"({value})"
+        case datetime() if dialect is Dialect.POSTGRESQL:
+            return f"CAST('{value.isoformat(' ')}' AS timestamptz)"
+        case datetime():
+            return wall_clock_sql(local_clock(value, inputs.tenant.zone), dialect)
+        case date():
+            return f"'{value}'" if dialect is Dialect.SQLITE else f"CAST('{value}' AS DATE)"
+    return dialect.text_sql(str(value))

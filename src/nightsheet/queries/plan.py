@@ -1,0 +1,83 @@
+"""Everything about a query that is the same for each tenant and period, worked out once."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from nightsheet.columns import Hint
+from nightsheet.errors import NotFoundError
+from nightsheet.queries.catalog.model import Catalog, Table, Wanted, split_name
+from nightsheet.queries.clocks import Clocks
+from nightsheet.queries.confining import filter_edits, naming_edits
+from nightsheet.queries.edits import Splicer
+from nightsheet.queries.functions import check_functions, words_of
+from nightsheet.queries.isolation import Confinement, confinement_of
+from nightsheet.queries.lineage import Lineage
+from nightsheet.queries.parameters import parameter_edits
+from nightsheet.queries.references import Reference
+from nightsheet.queries.results import alias_edits, result_hints
+from nightsheet.queries.rules import Rules
+from nightsheet.queries.statement import Statement
+from nightsheet.queries.time_calls import call_edits
+from nightsheet.queries.times import time_edits
+
+
+class MissingTableError(NotFoundError):
+    def __init__(self, reference: Reference, rules: Rules, own_schema: str | None) -> None:
+        self.name = ".".join(filter(None, (reference.schema, reference.name)))
+        where = f'the schema "{own_schema}"' if own_schema and not reference.schema else f'source "{rules.source}"'
+        super().__init__(f'{where} has no table "{self.name}" that a report can read')
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    splicer: Splicer
+    hints: tuple[Hint | None, ...]
+    tables: Mapping[Table, Confinement]
+
+    @property
+    def filters_rows(self) -> bool:
+        return any(confinement.chain for confinement in self.tables.values())
+
+
+@lru_cache(maxsize=1024)
+def wanted_by(statement: Statement, rules: Rules, own_schema: str | None) -> Wanted:
+    """The part of the catalog that a query's plan depends on."""
+    named = [(reference.schema, reference.name) for reference in statement.references if not reference.cte]
+    owners = list(rules.owners)
+    for _, name in named:  # grows as parents are found
+        for owner in [owner for owner in owners if split_name(owner.table)[1].lower() == name.lower()]:
+            owners.remove(owner)
+            named += [split_name(owner.parent)] if owner.parent else []
+    schemas = {own_schema, *(schema for schema, _ in named)}
+    return Wanted(frozenset(name for _, name in named), frozenset(filter(None, schemas)), words_of(statement))
+
+
+@lru_cache(maxsize=512)
+def plan_for(statement: Statement, catalog: Catalog, rules: Rules, own_schema: str | None, is_fenced: bool) -> Plan:
+    tables = {
+        id(reference.node): _table(reference, catalog, rules, own_schema)
+        for reference in statement.references
+        if not reference.cte
+    }
+    confinements = {table: confinement_of(table, catalog, rules, own_schema) for table in tables.values()}
+    chains = {node: chain for node, table in tables.items() if (chain := confinements[table].chain)}
+    lineage = Lineage(statement, tables, rules.zone)
+    check_functions(statement, catalog, lineage, rules)
+    clocks = Clocks(statement, lineage, rules)
+    edits = [
+        *parameter_edits(statement),
+        *naming_edits(statement, tables),
+        *call_edits(clocks),
+        *time_edits(clocks),
+        *filter_edits(statement, lineage, chains, is_fenced),
+    ]
+    splicer = Splicer(statement.text, [*edits, *alias_edits(statement, edits)])
+    return Plan(splicer, result_hints(statement, lineage), confinements)
+
+
+def _table(reference: Reference, catalog: Catalog, rules: Rules, own_schema: str | None) -> Table:
+    table = catalog.table(reference.schema or own_schema, reference.name)
+    if table := table or catalog.table(reference.schema, reference.name):
+        return table
+    raise MissingTableError(reference, rules, own_schema)

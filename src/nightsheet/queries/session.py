@@ -1,0 +1,142 @@
+"""Runs a report's queries for one tenant, in one snapshot."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from sqlalchemy import inspect
+
+from nightsheet.columns import Column, Hint, Result
+from nightsheet.errors import NightsheetError, TransientError, did_you_mean
+from nightsheet.queries.catalog.reading import dialect_of, look_up
+from nightsheet.queries.dialects import Dialect
+from nightsheet.queries.entering import check_policy_reads_id, check_tenant, enter, uses_ansi_quotes
+from nightsheet.queries.plan import MissingTableError, Plan, plan_for, wanted_by
+from nightsheet.queries.results import LOCAL
+from nightsheet.queries.rules import Rules, rules_of
+from nightsheet.queries.statement import read_statement
+from nightsheet.queries.zones import add_sqlite_functions
+from nightsheet.settings import Source
+from nightsheet.sources.snapshot import Snapshot, StatementError, open_snapshot
+from nightsheet.tenants.tenant import Tenant
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Params = Mapping[str, object]
+
+# The queries, by source, that failed on another tenant's row too late to be run again.
+_always_fenced: set[tuple[str, str]] = set()
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """The SQL as it is sent, and how each table in it is confined."""
+
+    sql: str
+    tables: Mapping[str, str]
+
+
+class TenantSession:
+    def __init__(self, snapshot: Snapshot, rules: Rules, tenant: Tenant) -> None:
+        self._snapshot = snapshot
+        self._rules = rules
+        self._tenant = tenant
+        self._dialect = dialect_of(snapshot)
+        self._own_schema = tenant.schema if rules.isolation == "schema" else None
+        self._ansi_quotes = self._dialect is Dialect.MYSQL and uses_ansi_quotes(snapshot)
+        self._unread: Iterator[pl.DataFrame] = iter(())
+        enter(snapshot, self._dialect, rules, tenant)
+        if self._dialect is Dialect.SQLITE:
+            add_sqlite_functions(snapshot.driver)
+
+    def read(self, sql: str, params: Params) -> Result:
+        """The query's result on the tenant's rows.
+
+        A database may try the author's conditions on a row before the tenant's filter, and fail on a value that is
+        another tenant's. Such an error is never shown: the query runs again behind a fence, which is slower.
+        """
+        plan = self._plan(sql)
+        if not plan.filters_rows or (self._rules.source, sql) in _always_fenced:
+            return self._read(plan, params)
+        if self._dialect is Dialect.POSTGRESQL:
+            self._snapshot.fetch("savepoint unfenced")
+        try:
+            result = self._read(plan, params)
+            first = list(islice(result.batches, 1))
+        except StatementError:
+            pass
+        else:
+            self._unread = self._later_batches(result, sql, params)
+            return replace(result, batches=chain(first, self._unread))
+        return self._read_fenced(sql, params)
+
+    def columns(self, sql: str, params: Params) -> Sequence[Column]:
+        plan = self._plan(sql)
+        final = plan.splicer.render(self._tenant, params)
+        return self._snapshot.columns(final, self._hints(plan, final))
+
+    def explain(self, sql: str, params: Params) -> Explanation:
+        plan = self._plan(sql)
+        tables = {table.label: confinement.words for table, confinement in plan.tables.items()}
+        return Explanation(plan.splicer.render(self._tenant, params), tables)
+
+    def cancel(self) -> None:
+        self._snapshot.cancel()
+
+    def _plan(self, sql: str, is_fenced: bool = False) -> Plan:
+        unread, self._unread = self._unread, iter(())
+        if not is_fenced:
+            deque(unread, maxlen=0)  # the snapshot would drain it too, but would show any error as it came
+        rules, own_schema = self._rules, self._own_schema
+        try:
+            statement = read_statement(sql, self._dialect, self._ansi_quotes)
+            catalog = look_up(self._snapshot, wanted_by(statement, rules, own_schema))
+            plan = plan_for(statement, catalog, rules, own_schema, is_fenced or (rules.source, sql) in _always_fenced)
+        except MissingTableError as error:
+            names = inspect(self._snapshot.connection).get_table_names(own_schema)
+            raise NightsheetError(f"{error}{did_you_mean(error.name, names)}") from None
+        except RecursionError:
+            raise NightsheetError("the SQL is nested too deeply to be read; split it up with WITH") from None
+        if rules.isolation == "rls":
+            for table in plan.tables:
+                check_policy_reads_id(table, self._tenant)
+        return plan
+
+    def _read(self, plan: Plan, params: Params) -> Result:
+        final = plan.splicer.render(self._tenant, params)
+        return self._snapshot.read(final, self._hints(plan, final))
+
+    def _read_fenced(self, sql: str, params: Params) -> Result:
+        if self._dialect is Dialect.POSTGRESQL:
+            self._snapshot.fetch("rollback to savepoint unfenced")
+        return self._read(self._plan(sql, is_fenced=True), params)
+
+    def _later_batches(self, result: Result, sql: str, params: Params) -> Iterator["pl.DataFrame"]:
+        try:
+            yield from result.batches
+        except StatementError:
+            pass
+        else:
+            return
+        deque(self._read_fenced(sql, params).batches, maxlen=0)  # raises, if the fault is in the tenant's own rows
+        _always_fenced.add((self._rules.source, sql))
+        raise TransientError(
+            "the query failed on a row that is not this tenant's, after its first rows were read; run it again, or "
+            "put the cast or division that can fail inside CASE"
+        )
+
+    def _hints(self, plan: Plan, final: str) -> list[Hint]:
+        missing = len(self._snapshot.columns(final)) - len(plan.hints) + 1 if None in plan.hints else 0
+        return [each for hint in plan.hints for each in ([hint] if hint else [LOCAL] * missing)]
+
+
+@contextmanager
+def tenant_session(source: Source, tenant: Tenant) -> Iterator[TenantSession]:
+    rules = rules_of(source)
+    check_tenant(source, tenant)
+    with open_snapshot(source, tenant) as snapshot:
+        yield TenantSession(snapshot, rules, tenant)

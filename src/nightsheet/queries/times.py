@@ -1,0 +1,149 @@
+"""The edits that move each time in a query to the clock that it has to be on."""
+
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
+
+from sqlglot import exp
+
+from nightsheet.columns import NUMBERS
+from nightsheet.queries.clocks import Clocks, compared
+from nightsheet.queries.dialects import Dialect
+from nightsheet.queries.edits import Edit, Inputs
+from nightsheet.queries.parameters import local_clock, wall_clock_sql
+from nightsheet.queries.syntax import span_of
+from nightsheet.queries.values import AS_STORED, Clock
+from nightsheet.queries.zones import mysql_moved, postgresql_zone, sqlite_moved
+
+_NOT_VALUES = (exp.Identifier, exp.Alias, exp.Star, exp.Select, exp.SetOperation, exp.Var, exp.DataType)
+_HOLD_QUERIES = (exp.From, exp.Join, exp.Lateral, exp.Subquery, exp.SetOperation, exp.CTE, exp.Any, exp.All, exp.Exists)
+
+
+def time_edits(clocks: Clocks) -> Iterator[Edit]:
+    statement = clocks.statement
+    for node in statement.tree.walk():
+        if isinstance(node, exp.Star | exp.Column) and node.is_star and isinstance(node.parent, exp.Select):
+            _check_star(clocks, node)
+        if operands := compared(node):
+            yield from _comparison_checks(clocks, node)
+        if _is_value(node) and (needed := clocks.needed(node)):
+            yield from _move(clocks, node, needed)
+        if operands and statement.dialect is Dialect.SQLITE:
+            yield from _index_range(clocks, node)
+
+
+def _is_value(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Subquery) and (node.parent is None or node.arg_key == "query"):
+        return False
+    is_held = isinstance(node, exp.Subquery) and isinstance(node.parent, _HOLD_QUERIES)
+    return not (is_held or isinstance(node, _NOT_VALUES))
+
+
+def _move(clocks: Clocks, node: exp.Expr, needed: Clock) -> Iterator[Edit]:
+    dialect, clock = clocks.statement.dialect, clocks.of(node)
+    if clock is needed and dialect is not Dialect.SQLITE:
+        return
+    token = clocks.statement.token_of(node.unnest())
+    parameter = token.text[1:] if token and token.kind == "parameter" else ""
+    is_column = isinstance(node, exp.Column)
+
+    def make(text: str, inputs: Inputs) -> str:
+        zones: dict[Clock | None, str] = {
+            Clock.STORED: clocks.rules.zone,
+            Clock.TEXT: clocks.rules.zone,
+            Clock.UTC: "UTC",
+        }
+        local = inputs.tenant.timezone
+        old, new = zones.get(clock, local), zones.get(needed, local)
+        if isinstance(value := inputs.params.get(parameter), date):
+            return wall_clock_sql(_wall_clock(value, needed, new, inputs), dialect)
+        match dialect:
+            case Dialect.POSTGRESQL:
+                return text if old == local == new else _postgresql_moved(text, old, new, needed)
+            case Dialect.MYSQL:
+                return mysql_moved(text, old, new)
+        moved = sqlite_moved(text, old, new, local if clock is Clock.TEXT else None)
+        if old == new and is_column:  # the usual spelling is spared a call into Python
+            return f"CASE WHEN {text} LIKE '____-__-__ __:__:__' THEN {text} ELSE {moved} END"
+        return moved
+
+    yield Edit(clocks.statement.span(node), make)
+
+
+def _wall_clock(value: date, needed: Clock, zone: str, inputs: Inputs) -> datetime:
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time(), inputs.tenant.zone)
+    return local_clock(moment, inputs.tenant.zone) if needed is Clock.LOCAL else moment.astimezone(ZoneInfo(zone))
+
+
+def _postgresql_moved(sql: str, old: str, new: str, needed: Clock) -> str:
+    """The session is in the tenant's zone, so a plain cast goes between an instant and the tenant's clock."""
+    if needed is Clock.STORED:
+        return f"(CAST({sql} AS timestamptz) AT TIME ZONE {postgresql_zone(new)})"
+    instant = f"(({sql}) AT TIME ZONE {postgresql_zone(old)})"
+    return instant if needed is Clock.UTC else f"CAST({instant} AS timestamp)"
+
+
+def _index_range(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
+    """SQLite cannot use an index on a column that is respelled, so bound the bare text too, by whole days."""
+    if isinstance(comparison.parent, exp.Not) or comparison.args.get("negate"):
+        return
+    column, *others = compared(comparison)
+    has_lower = isinstance(comparison, exp.GT | exp.GTE | exp.EQ | exp.Between)
+    has_upper = isinstance(comparison, exp.LT | exp.LTE | exp.EQ | exp.Between)
+    first, last = span_of(column), span_of(others[-1])
+    if len(others) == 1 and not isinstance(column, exp.Column) and not isinstance(comparison, exp.In):
+        column, others, has_lower, has_upper = others[0], [column], has_upper, has_lower
+    if not (isinstance(column, exp.Column) and clocks.of(column) and clocks.needed(column)):
+        return
+    if not (first and last and (has_lower or has_upper)) or any(other.find(exp.Select) for other in others):
+        return
+    statement = clocks.statement
+    bare = statement.text[slice(*statement.span(column))]
+    lower, upper = statement.span(others[0]), statement.span(others[-1])
+    # A text may carry its own offset, and a plain date is on the tenant's clock.
+    hours = 14 if clocks.rules.zone == "UTC" else 26
+
+    def make(text: str, inputs: Inputs) -> str:
+        bounds = [f"{bare} >= date({inputs.text(lower)}, '-{hours} hours')"] if has_lower else []
+        bounds += [f"{bare} < date({inputs.text(upper)}, '+{hours + 24} hours')"] if has_upper else []
+        return f"({' AND '.join(bounds)} AND {text})"
+
+    if all(clocks.of(other) in (Clock.ZONED, Clock.DATE, Clock.LOCAL) for other in others):
+        yield Edit((first[0], last[1]), make)
+
+
+def _comparison_checks(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
+    statement = clocks.statement
+    operands = compared(comparison)
+    values = [clocks.lineage.value(operand) for operand in operands]
+    for operand in operands:
+        token = statement.token_of(operand)
+        if token is None or token.kind != "parameter" or clocks.of(operand) is not Clock.ZONED:
+            continue
+        if any(value.origin and value.hint.kind in NUMBERS for value in values):
+            seconds = {Dialect.SQLITE: "unixepoch({})", Dialect.MYSQL: "unix_timestamp({})"}
+            remedy = seconds.get(statement.dialect, "extract(epoch from {})").format(token.text)
+            problem = (
+                f"a column of numbers is compared with {token.text}; if it counts seconds since 1970, use {remedy}"
+            )
+            raise statement.refusal(comparison, problem)
+        if any(value.clock is Clock.DATE for value in values):
+            yield Edit((token.start, token.end), _whole_day_check(clocks, comparison, token.text[1:]))
+
+
+def _whole_day_check(clocks: Clocks, comparison: exp.Expr, parameter: str) -> Callable[[str, Inputs], str]:
+    def make(text: str, inputs: Inputs) -> str:
+        moment = inputs.params[parameter]
+        if isinstance(moment, datetime) and local_clock(moment, inputs.tenant.zone).time() != time():
+            problem = f"a date is compared with :{parameter}, which falls within a day; use :{parameter}_date"
+            raise clocks.statement.refusal(comparison, problem)
+        return text
+
+    return make
+
+
+def _check_star(clocks: Clocks, star: exp.Expr) -> None:
+    for offset, output in enumerate(clocks.lineage.projected(star)):
+        if output.value.clock in AS_STORED and clocks.output_clock(star, offset) is not output.value.clock:
+            problem = f'* hides the column "{output.name}", which has to move to the tenant\'s zone; list the columns'
+            raise clocks.statement.refusal(star.parent or star, problem)
