@@ -1,0 +1,1 @@
+"""The template that a report gets when it names none."""

@@ -1,0 +1,27 @@
+"""All that the look of a report with no template depends on. Tenants with equal designs share one template."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class ChartDesign:
+    """Columns count from 0."""
+
+    type: Literal["bar", "line", "pie"]
+    title: str | None
+    x: int
+    y: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class SheetDesign:
+    """`continues` are the earlier sheets of a table that outgrew one. Its last sheet has the totals of them all."""
+
+    name: str
+    table: str
+    headers: tuple[str, ...]
+    right_aligned: frozenset[int]
+    totals: frozenset[int]
+    charts: tuple[ChartDesign, ...]
+    continues: tuple[str, ...] = ()

@@ -1,0 +1,44 @@
+"""Names that Excel accepts for sheets, Tables and columns. Each function adds what it gives to `taken`."""
+
+import re
+from collections.abc import Callable
+from itertools import count
+
+from nightsheet.xlsx.values import legal_text
+
+ABOUT = "About"
+RESERVED_SHEETS = frozenset({"history", ABOUT.casefold()})
+
+_MAX_SHEET, _MAX_NAME = 31, 255
+_LIKE_A_CELL = re.compile(r"[a-z]{1,3}\d+|r\d*(c\d*)?|c\d*|true|false", re.IGNORECASE)
+
+
+def sheet_name(wanted: str, taken: set[str]) -> str:
+    stem = (
+        " ".join(re.sub(r"[\[\]:*?/\\]|_(?=x[0-9A-Fa-f]{4}_)", "-", legal_text(wanted)).split()).strip("' ") or "Sheet"
+    )
+    return _unique(lambda suffix: _cut(stem, _MAX_SHEET - len(suffix)).rstrip("' ") + suffix, " ({})", taken)
+
+
+def table_name(wanted: str, taken: set[str]) -> str:
+    letters = "".join(c if c.isalpha() or c.isdecimal() else "_" for c in wanted if c <= "\uffff")
+    stem = re.sub("_+(?=x[0-9A-Fa-f]{4}_)", "", letters)[:200].strip("_") or "Table"
+    if not stem[0].isalpha() or _LIKE_A_CELL.fullmatch(stem):
+        stem = f"_{stem}"
+    return _unique(lambda suffix: stem + suffix, "_{}", taken)
+
+
+def column_name(wanted: str, taken: set[str]) -> str:
+    stem = legal_text(wanted) if wanted.strip() else "Column"
+    return _unique(lambda suffix: _cut(stem, _MAX_NAME - len(suffix)) + suffix, " ({})", taken)
+
+
+def _unique(spell: Callable[[str], str], numbering: str, taken: set[str]) -> str:
+    names = (spell(numbering.format(number) if number > 1 else "") for number in count(1))
+    name = next(name for name in names if name.casefold() not in taken)
+    taken.add(name.casefold())
+    return name
+
+
+def _cut(text: str, units: int) -> str:
+    return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")

@@ -1,0 +1,124 @@
+"""A template made ready: its sample data gone, its moves planned, and its fixed parts compressed."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from nightsheet.xlsx.archive import Packed, pack
+from nightsheet.xlsx.areas import Area
+from nightsheet.xlsx.fill.pictures import make_room, picture_part
+from nightsheet.xlsx.fill.placeholders import find_placeholders, lone_key
+from nightsheet.xlsx.fill.slots import Slot, read_slot
+from nightsheet.xlsx.formulas.text import Formula, parse
+from nightsheet.xlsx.layout.follow import names_other_cells
+from nightsheet.xlsx.layout.inventory import chart_formulas, formulas_in, plan_sheet
+from nightsheet.xlsx.layout.refusals import refuse_wrong_formulas, single_rows
+from nightsheet.xlsx.layout.shifts import Step
+from nightsheet.xlsx.package.parts import ROOT, links_part
+from nightsheet.xlsx.package.tables import Table
+from nightsheet.xlsx.package.workbook import Workbook
+from nightsheet.xlsx.package.xml import every, local_name
+from nightsheet.xlsx.scrub.charts import remove_chart_caches
+from nightsheet.xlsx.scrub.pivots import reset_pivots
+from nightsheet.xlsx.scrub.rows import remove_sample_rows
+from nightsheet.xlsx.scrub.traces import remove_traces
+
+_OF_A_SHEET = ("table", "drawing", "vmlDrawing", "comments", "threadedComment", "pivotTable", "ctrlProp")
+_OF_A_DRAWING = ("chart", "chartEx", "chartUserShapes", "diagramData", "diagramDrawing")
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """Never changed once made. Dictionaries of parts are by part name, and `editable` gives each one's sheet."""
+
+    workbook: Workbook
+    slots: Mapping[str, Slot]
+    steps: Mapping[str, tuple[Step, ...]]
+    names: Mapping[tuple[str | None, str], Formula]
+    chart_formulas: tuple[Formula, ...]
+    placeholders: Mapping[str, str]  # where each name first stands
+    lone_keys: frozenset[str]
+    fixed: Mapping[str, Packed]
+    editable: Mapping[str, str | None]
+    with_placeholders: frozenset[str]
+    pictures: Mapping[str, str]  # the name of the picture that each part is to hold
+    remarks: tuple[str, ...]
+
+
+def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapping[str, str]) -> Blueprint:
+    """`workbook` is used up."""
+    package = workbook.package
+    slots = {table.name: read_slot(workbook, table) for table in filled}
+    remarks = list(reset_pivots(workbook, filled))
+    remove_sample_rows(workbook, filled)
+    remove_chart_caches(workbook)
+    remove_traces(workbook)
+    with_pictures = make_room(workbook, picture_formats)
+    package.prune()
+
+    uses = list(formulas_in(workbook))
+    steps = {sheet.name: plan_sheet(workbook, sheet, filled, uses) for sheet in workbook.sheets}
+    refuse_wrong_formulas(workbook, filled, steps, uses)
+    remarks += single_rows(workbook, filled, uses)
+
+    owners = dict(_known_parts(workbook))
+    found = [*_in_cells(workbook), *_in_parts(workbook, owners)]
+    with_placeholders = frozenset(part for part, _, _ in found)
+    names = {
+        (workbook.scope(element), element.attrib["name"]): parse(element.text or "")
+        for element in every(package.xml(workbook.part), "definedName")
+    }
+    with_formulas = {sheet.part for sheet in workbook.sheets if any(cell.formula for cell in sheet.grid.cells.values())}
+    changing = {*with_placeholders, *with_pictures, *with_formulas, *([workbook.part] if names else [])}
+    editable = {
+        part: sheet
+        for part, sheet in owners.items()
+        if part in changing or part.endswith(".rels") or steps.get(sheet or "") or names_other_cells(package.xml(part))
+    }
+    pictures = {picture_part(number, picture_formats[name]): name for number, name in enumerate(picture_formats)}
+    made_later = {*editable, *pictures, workbook.styles_part, *(sheet.part for sheet in workbook.sheets)}
+    cells = (cell for sheet in workbook.sheets for cell in sheet.grid.cells.values() if cell.placeholders)
+    return Blueprint(
+        workbook=workbook,
+        slots=slots,
+        steps=steps,
+        names=names,
+        chart_formulas=tuple(chart_formulas(workbook)),
+        placeholders={name: where for _, name, where in reversed(found)},
+        lone_keys=frozenset(filter(None, map(lone_key, cells))),
+        fixed={part: pack(package.data(part)) for part in package.names() if part not in made_later},
+        editable=editable,
+        with_placeholders=with_placeholders,
+        pictures=pictures,
+        remarks=tuple(dict.fromkeys(remarks)),
+    )
+
+
+def _known_parts(workbook: Workbook) -> Iterator[tuple[str, str | None]]:
+    """The parts that can name cells or hold placeholders. Any other passes through as it is."""
+    package = workbook.package
+    for part in (workbook.part, *package.related(ROOT, "core-properties"), *package.everywhere("pivotCacheDefinition")):
+        yield part, None
+    sheets = {sheet.part: sheet.name for sheet in workbook.sheets}
+    for tab in package.related(workbook.part, "worksheet", "chartsheet"):
+        parts = [tab, *package.related(tab, *_OF_A_SHEET)]
+        for part in parts:
+            parts += [inner for inner in package.related(part, *_OF_A_DRAWING) if inner not in parts]
+            yield part, sheets.get(tab)
+            if any(link.element.get("Target", "").startswith("#") for link in package.links(part)):
+                yield links_part(part), sheets.get(tab)
+
+
+def _in_cells(workbook: Workbook) -> Iterator[tuple[str, str, str]]:
+    for sheet in workbook.sheets:
+        for position, cell in sheet.grid.cells.items():
+            for name in cell.placeholders:
+                yield sheet.part, name, workbook.where(sheet.name, Area.cell(*position))
+
+
+def _in_parts(workbook: Workbook, owners: Mapping[str, str | None]) -> Iterator[tuple[str, str, str]]:
+    places = {"worksheet": "header or footer", "chartSpace": "chart", "comments": "comment", "table": "totals row"}
+    for part, sheet in owners.items():
+        root = workbook.package.xml(part)
+        place = places.get(local_name(root), "text box")
+        for name in find_placeholders(root):
+            yield part, name, f"{workbook.where(sheet)}, in a {place}" if sheet else workbook.file

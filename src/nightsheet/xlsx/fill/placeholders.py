@@ -1,0 +1,119 @@
+"""Placeholders in a template: where they are, and what a tenant's values make of them."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+from xml.sax.saxutils import unescape
+
+from nightsheet.batches import fields_of, result_of
+from nightsheet.columns import Column
+from nightsheet.placeholders import PLACEHOLDER, Values, as_text, key_of
+from nightsheet.xlsx.cells import escape_text
+from nightsheet.xlsx.formulas.values import Value
+from nightsheet.xlsx.package.grid import StaticCell, constant_content
+from nightsheet.xlsx.package.runs import unite_placeholders
+from nightsheet.xlsx.package.xml import XML_SPACE, Element, encode, every, local_name, parent_of
+from nightsheet.xlsx.values import ValueRules, legal_text
+
+_MARGINS = ("oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter")
+_MAX_MARGIN = 255
+
+
+class Typed(NamedTuple):
+    """A value that is not text, as a cell holds it."""
+
+    value: Value
+    column: Column
+
+
+def find_placeholders(root: Element) -> Iterator[str]:
+    """The names of the placeholders in a part, which this leaves each within one run."""
+    for paragraph in every(root, "p", "text"):
+        yield from unite_placeholders(every(paragraph, "t"))
+    for element in (*_whole_texts(root), *every(root, *_MARGINS)):
+        yield from PLACEHOLDER.findall(element.text or "")
+    for column in every(root, "tableColumn"):
+        yield from PLACEHOLDER.findall(column.get("totalsRowLabel", ""))
+
+
+def fill_part(root: Element, values: Values) -> None:
+    for element in (*every(root, "t"), *_whole_texts(root)):
+        if element.text and "{{" in element.text:
+            element.text = _filled(element.text, values)
+            if "spreadsheetml" in str(element.tag):
+                element.set(XML_SPACE, "preserve")
+    for margin in every(root, *_MARGINS):
+        margin.text = _filled_margin(margin.text or "", values)
+    for column in every(root, "tableColumn"):
+        if label := column.get("totalsRowLabel"):
+            column.set("totalsRowLabel", PLACEHOLDER.sub(lambda match: encode(_text(match[1], values)), label))
+
+
+def lone_key(cell: StaticCell) -> str | None:
+    """The key of the placeholder that is all there is in a cell."""
+    match = PLACEHOLDER.fullmatch(str(cell.value).strip())
+    return key_of(match[1]) if match else None
+
+
+def typed_values(values: Values, keys: Collection[str], date1904: bool) -> tuple[dict[str, Typed], list[str]]:
+    """The values of `keys` that are not text, and notes on those that had to change."""
+    names = [key for key in keys if not isinstance(values[key], str | None)]
+    if not names:
+        return {}, []
+    result = result_of(names, [[values[name] for name in names]])
+    rules = ValueRules(result.columns, date1904)
+    held, typed = rules.apply(next(result.batches)), {}
+    for index, column in enumerate(result.columns):
+        value, text = (None if field is None else field[0] for field in fields_of(held, index))
+        typed[column.name] = Typed(
+            text if value is None else value if isinstance(value, bool) else float(value), column
+        )
+    return typed, [note.replace("column", "placeholder", 1) for note in rules.notes()]
+
+
+def filled_cell(cell: StaticCell, values: Values) -> StaticCell:
+    """A cell whose placeholders become text, in the fonts of their runs."""
+    text = _filled(str(cell.value), values)
+    if not text:
+        return StaticCell(cell.style)
+    if (cut := legal_text(text)) != text:
+        return StaticCell(cell.style, cut, constant_content(cut))
+    content = PLACEHOLDER.sub(lambda match: escape_text(_text(unescape(match[1]), values)), cell.content)
+    return StaticCell(cell.style, text, content)
+
+
+def _whole_texts(root: Element) -> list[Element]:
+    """A series' name, the title of a newer kind of chart, and the document's title."""
+    named = [element for element in every(root, "v") if local_name(parent_of(element)) in ("tx", "txData")]
+    return [*named, *(title for title in every(root, "title") if not len(title))]
+
+
+def _text(name: str, values: Values) -> str:
+    return legal_text(as_text(values[key_of(name)]))
+
+
+def _filled(text: str, values: Values) -> str:
+    return PLACEHOLDER.sub(lambda match: _text(match[1], values), text)
+
+
+def _filled_margin(text: str, values: Values) -> str:
+    """In a header or footer "&" starts a code, digits continue a font size, and Excel reads only so much."""
+    if not (names := PLACEHOLDER.findall(text)):
+        return text
+    room = _MAX_MARGIN - len(PLACEHOLDER.sub(" ", text))
+    shown = {name: _text(name, values).replace("&", "&&") for name in names}
+    if sum(len(shown[name].encode("utf-16-le")) // 2 for name in names) > room:
+        shown = {name: _shortened(value, room // len(names)) for name, value in shown.items()}
+
+    def value(match: re.Match[str]) -> str:
+        after_size = shown[match[1]][:1].isdigit() and re.search(r"&\d+$", text[: match.start()])
+        return " " * bool(after_size) + shown[match[1]]
+
+    return PLACEHOLDER.sub(value, text)
+
+
+def _shortened(text: str, room: int) -> str:
+    units = text.encode("utf-16-le")
+    if len(units) <= 2 * room:
+        return text
+    return units[: 2 * max(room - 1, 0)].decode("utf-16-le", "ignore").rstrip("&") + "…"

@@ -1,0 +1,62 @@
+"""What a template holds that bears on how its cells can move."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from nightsheet.xlsx.areas import Area
+from nightsheet.xlsx.formulas.text import Formula, parse
+from nightsheet.xlsx.layout.references import area_of
+from nightsheet.xlsx.layout.shifts import Obstacles, Step, plan_shifts
+from nightsheet.xlsx.package.anchors import anchored_area, anchors_on
+from nightsheet.xlsx.package.tables import Table
+from nightsheet.xlsx.package.workbook import Sheet, Workbook
+from nightsheet.xlsx.package.xml import every
+from nightsheet.xlsx.scrub.pivots import pivot_area
+
+
+class Use(NamedTuple):
+    """A formula of a cell, a defined name or a chart. `where` names it for the designer."""
+
+    formula: Formula
+    sheet: str | None
+    where: str
+    cell: Area | None = None
+
+
+def formulas_in(workbook: Workbook) -> Iterator[Use]:
+    for sheet in workbook.sheets:
+        for position, cell in sheet.grid.cells.items():
+            if cell.formula:
+                area = Area.cell(*position)
+                yield Use(cell.formula.formula, sheet.name, workbook.where(sheet.name, area), area)
+    for element in every(workbook.package.xml(workbook.part), "definedName"):
+        if not (name := element.attrib["name"]).startswith("_xlnm.") and not element.get("hidden"):
+            yield Use(parse(element.text or ""), workbook.scope(element), f"{workbook.file}, the name {name}")
+    for formula in chart_formulas(workbook):
+        yield Use(formula, None, f"{workbook.file}, the chart of {formula.text}")
+
+
+def chart_formulas(workbook: Workbook) -> list[Formula]:
+    charts = map(workbook.package.xml, workbook.package.everywhere("chart", "chartEx"))
+    return [parse(element.text or "") for chart in charts for element in every(chart, "f")]
+
+
+def plan_sheet(workbook: Workbook, sheet: Sheet, filled: Collection[Table], uses: Sequence[Use]) -> tuple[Step, ...]:
+    if not (tables := [table for table in sheet.tables if table in filled]):
+        return ()
+    cells = sheet.grid.cells
+    rigid = [
+        *(table.area for table in sheet.tables),
+        *(Area.parse(merge.attrib["ref"]) for merge in every(sheet.frame, "mergeCell")),
+        *{cell.formula.array for cell in cells.values() if cell.formula and cell.formula.array},
+        *(pivot_area(workbook.package.xml(part)) for part in workbook.package.related(sheet.part, "pivotTable")),
+    ]
+    ranges = {
+        area_of(ref)
+        for use in uses
+        for ref in use.formula.refs
+        if ref.top and ref.left and not ref.book and workbook.sheet(ref.sheet or use.sheet) is sheet
+    }
+    drawings = [anchored_area(anchor, sheet) for anchor in anchors_on(workbook, sheet)]
+    taken = {position for position, cell in cells.items() if not cell.is_blank}
+    return plan_shifts(tables, Obstacles(taken, rigid, drawings, ranges))

@@ -1,0 +1,1 @@
+"""A workbook as a file holds it: parts, sheets, Tables and styles."""

@@ -1,0 +1,160 @@
+"""Templates designed in Excel: loading one, checking it against a report, and filling it for a tenant."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+from lxml import etree
+
+from nightsheet.columns import Column
+from nightsheet.errors import NightsheetError, did_you_mean
+from nightsheet.placeholders import PLACEHOLDER, Values, require_known
+from nightsheet.xlsx.areas import Area
+from nightsheet.xlsx.contents import TableData, Written
+from nightsheet.xlsx.fill.blueprint import Blueprint, prepare
+from nightsheet.xlsx.fill.bodies import read_styled
+from nightsheet.xlsx.fill.pictures import load_picture
+from nightsheet.xlsx.fill.placeholders import typed_values
+from nightsheet.xlsx.fill.reading import Job, read_body, survey_of
+from nightsheet.xlsx.fill.slots import folded, match_columns
+from nightsheet.xlsx.fill.writing import write_workbook
+from nightsheet.xlsx.package.opening import damaged, read_parts
+from nightsheet.xlsx.package.parts import Package
+from nightsheet.xlsx.package.tables import Table
+from nightsheet.xlsx.package.workbook import read_workbook
+from nightsheet.xlsx.values import ValueRules
+
+_CELLS_NAMED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    file: str
+    parts: Mapping[str, bytes]
+
+
+def load_template(path: Path) -> Template:
+    """The same object until the file changes, so that what is worked out from it serves every tenant."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        hint = did_you_mean(path.name, (other.name for other in path.parent.glob("*.xlsx")))
+        raise NightsheetError(f"{path}: there is no such template{hint}") from error
+    return _load(path, status.st_mtime_ns, status.st_size, status.st_ino)
+
+
+def fill_template(
+    out: BinaryIO,
+    template: Template,
+    tables: Sequence[TableData],
+    values: Values,
+    pictures: Mapping[str, Path],
+    keep: Collection[str],
+    scratch: Path,
+) -> Written:
+    images = {name: load_picture(path) for name, path in pictures.items()}
+    formats = tuple((name, image.format) for name, image in images.items())
+    blueprint, names = _prepared(template, tuple(table.name for table in tables), tuple(keep), formats)
+    _require_placeholders(blueprint, values)
+    typed, notes = typed_values(values, blueprint.lone_keys, blueprint.workbook.date1904)
+    with ExitStack() as files:
+        job = Job(scratch, files, values, typed)
+        for table, name in zip(tables, names, strict=True):
+            result, styles = read_styled(table)
+            rules = ValueRules(result.columns, blueprint.workbook.date1904)
+            wishes = {position: style.format for position, style in styles.items() if style.format}
+            body = read_body(
+                job, blueprint, blueprint.slots[name], result.columns, map(rules.apply, result.batches), wishes
+            )
+            body.widths = {
+                index: width for index, at in body.sources.items() if at in styles and (width := styles[at].width)
+            }
+            notes += (f"table {table.name}, {note}" for note in rules.notes())
+        write_workbook(out, job, blueprint, images)
+    return Written(sum(body.rows for body in job.bodies.values()), notes)
+
+
+def check_template(
+    template: Template,
+    columns: Mapping[str, Sequence[Column]],
+    placeholders: Collection[str],
+    pictures: Collection[str],
+    keep: Collection[str],
+) -> list[str]:
+    """Raise what a fill would, and give remarks on what the designer may not expect."""
+    blueprint, names = _prepared(template, tuple(columns), tuple(keep), tuple((name, "png") for name in pictures))
+    _require_placeholders(blueprint, placeholders)
+    workbook, remarks = blueprint.workbook, list(blueprint.remarks)
+    for own, name in zip(columns.values(), names, strict=True):
+        slot = blueprint.slots[name]
+        shown = match_columns(workbook, slot, own).values()
+        if unused := [f'"{column.name}"' for position, column in enumerate(own) if position not in shown]:
+            where = workbook.where(slot.table.sheet, slot.table.area)
+            remarks.append(f"{where}: Table {name} does not show the query's {', '.join(unused)}")
+    blanks: dict[tuple[str, str], list[str]] = {}
+    for blank in survey_of(blueprint).blanks:
+        blanks.setdefault((blank.sheet, blank.reason), []).append(str(Area.cell(blank.row, blank.column)))
+    for (sheet, reason), cells in blanks.items():
+        more = f" and {len(cells) - _CELLS_NAMED:,} more" if len(cells) > _CELLS_NAMED else ""
+        remarks.append(
+            f"{workbook.where(sheet)}!{', '.join(cells[:_CELLS_NAMED])}{more}: "
+            f"stays blank in previews until Excel calculates, because it {reason}"
+        )
+    return remarks
+
+
+@lru_cache(maxsize=32)
+def _load(path: Path, *_stamp: int) -> Template:
+    return Template(path.name, read_parts(path))
+
+
+@lru_cache(maxsize=32)
+def _prepared(
+    template: Template, queries: tuple[str, ...], keep: tuple[str, ...], pictures: tuple[tuple[str, str], ...]
+) -> tuple[Blueprint, list[str]]:
+    """The blueprint, and the name of the Table that each query fills."""
+    with _reading(template.file):
+        workbook = read_workbook(template.file, Package(template.parts))
+        filled = [_table_named(template.file, name, workbook.tables) for name in queries]
+        for table in workbook.tables:
+            where = workbook.where(table.sheet, table.area)
+            if filled.count(table) > 1:
+                raise NightsheetError(f"{where}: two queries would fill Table {table.name}; give each its own Table")
+            if table not in filled and folded(table.name) not in map(folded, keep):
+                raise NightsheetError(
+                    f"{where}: no query fills Table {table.name}, so its sample rows would go to every tenant; "
+                    f'add a table of that name to the report or, if all may see them, keep = ["{table.name}"]'
+                )
+            if found := next(filter(None, map(PLACEHOLDER.search, table.columns)), None):
+                raise NightsheetError(
+                    f"{where}: {found[0]} is in a header of Table {table.name}, which formulas and queries know by "
+                    "its text; put it in a cell above the Table"
+                )
+        return prepare(workbook, filled, dict(pictures)), [table.name for table in filled]
+
+
+@contextmanager
+def _reading(file: str) -> Iterator[None]:
+    """A part that lacks what the format demands fails wherever it is first read."""
+    try:
+        yield
+    except (etree.XMLSyntaxError, ValueError, LookupError) as error:
+        raise damaged(file, f"{type(error).__name__}: {error}") from error
+
+
+def _table_named(file: str, name: str, tables: Sequence[Table]) -> Table:
+    for key in (str.casefold, folded):
+        if found := [table for table in tables if key(table.name) == key(name)]:
+            return found[0]
+    hint = did_you_mean(name, (table.name for table in tables)) or (
+        "; select its header and sample rows in Excel, press Ctrl+T, and type that name under Table Design"
+    )
+    raise NightsheetError(f'{file}: there is no Table named "{name}"{hint}')
+
+
+def _require_placeholders(blueprint: Blueprint, known: Collection[str]) -> None:
+    for name, where in blueprint.placeholders.items():
+        require_known(name, known, where)
