@@ -113,7 +113,7 @@ def hand_back(tx: Transaction, run: Run, progress: Progress, reason: str) -> boo
 def wait(tx: Transaction, run: Run, progress: Progress, reason: str, delay: timedelta) -> bool:
     """Put the run off, at no cost in attempts. A wait that goes on for the same reason is recorded once."""
     changes = _again(tx.now + delay) | {"attempts": run.attempts - 1, "waiting_since": run.waiting_since or tx.now}
-    if run.waiting_since and run.error == _storable(reason) and not progress.store_seconds:
+    if run.waiting_since and run.error == storable(reason) and not progress.store_seconds:
         return _change(tx, run, **changes)
     return _end_attempt(tx, run, progress, "put off", reason, changes)
 
@@ -186,7 +186,7 @@ def _change(tx: Transaction, run: Run, /, **changes: Any) -> bool:
 def _end_attempt(
     tx: Transaction, run: Run, progress: Progress, outcome: str, error: str | None, changes: dict[str, Any]
 ) -> bool:
-    error = error and _storable(error)
+    error = error and storable(error)
     if not _change(tx, run, **changes, error=error):
         return False
     who = {"run_id": run.id, "claim": run.claims, "worker": run.worker, "started_at": run.started_at}
@@ -196,9 +196,9 @@ def _end_attempt(
 
 
 def _lines(progress: Progress) -> list[str]:
-    return [_storable(line) for line in progress.log]
+    return [storable(line) for line in progress.log]
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """Errors quote data, which may be long or hold what PostgreSQL's text cannot."""
     return redact(text)[:MAX_ERROR_LENGTH].replace("\0", "\ufffd").encode(errors="replace").decode()
