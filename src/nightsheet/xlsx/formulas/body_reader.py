@@ -1,6 +1,5 @@
 """The cells of a filled Table's body: the query's columns, and the calculated ones, many rows at a time."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -43,13 +42,15 @@ class BodyReader:
     def __init__(self, book: "Book", table: Table) -> None:
         self.table, self.sheet = table, book.sheet(table.sheet).sheet
         self.last_row = table.top + table.height - 1
-        self.memo: dict[object, Any] = {}
         self.at_hand: tuple[int, pl.DataFrame] | None = None
         self.asked: set[int] = set()
         self.reads_other_rows = False
         self._book, self._contents = book, table.body or {}
         self._open: set[int] = set()
-        self._window = lru_cache(2 * len(table.columns))(self._read)
+
+    @property
+    def memo(self) -> dict[object, Any]:
+        return self._book.memo
 
     def read(self, column: int, top: int, count: int, view: View) -> Values:
         index, start = column - self.table.left, top - self.table.top
@@ -65,10 +66,12 @@ class BodyReader:
             return self._dry(index, start, count, OWN_ROW if view is View.OWN_ROW else PENDING)
         if view is View.STEPS:
             return self._steps(index, start, count)
+        if isinstance(content, int) and count == 1:
+            return self._data(content, start, 1)
         small = max(self.table.height, start + count) <= MOST_BY_ROW
         if not isinstance(content, int) and (index in self._open or (small and count == 1)):
             return self._by_row(index, start, count)
-        return self._window(index, start, count)
+        return self._book.recent(self._read, index, start, count)
 
     def _dry(self, index: int, start: int, count: int, kind: int) -> Values:
         if isinstance(self._contents[index], int):

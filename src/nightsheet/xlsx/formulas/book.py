@@ -1,7 +1,10 @@
 """The values to cache for a workbook's formulas. Each is right or absent."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+import operator
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 import polars as pl
 
@@ -31,6 +34,7 @@ from nightsheet.xlsx.formulas.values import (
     value_of,
 )
 
+_RECENT_WINDOWS = 32
 _FIRST_CACHED_INDEX = 100_000
 
 
@@ -47,13 +51,17 @@ class Book:
     ) -> None:
         self.sheets, self.tables, self.names, self.date1904, self.dry = sheets, tables, names, date1904, dry
         self.agenda = Agenda()
+        self.memo: dict[object, Any] = {}
+        self.recent: Callable[..., Values] = lru_cache(_RECENT_WINDOWS)(operator.call)
+        # With no cycle, a tenant's data is freed as soon as the book is, not at some later collection.
+        book = weakref.proxy(self)
         self._readers = {
-            sheet.name.lower(): SheetReader(self, sheet, [table for table in tables if table.sheet == sheet.name])
+            sheet.name.lower(): SheetReader(book, sheet, [table for table in tables if table.sheet == sheet.name])
             for sheet in sheets
         }
         self._tables = {table.name.lower(): table for table in tables}
         self._names = {(sheet and sheet.lower(), name.lower()): formula for (sheet, name), formula in names.items()}
-        self.bodies = {table.name: BodyReader(self, table) for table in tables if table.body is not None}
+        self.bodies = {table.name: BodyReader(book, table) for table in tables if table.body is not None}
 
     def value(self, sheet: str, row: int, column: int) -> Value:
         """None if the cell is empty, or its value cannot be told."""

@@ -21,15 +21,13 @@ from nightsheet.xlsx.formulas.syntax import Call, Constants, Name, Node, depth, 
 from nightsheet.xlsx.formulas.tallies import tally
 from nightsheet.xlsx.formulas.text import Formula, Structured
 from nightsheet.xlsx.formulas.values import (
-    BLANK,
     DOUBT,
-    NA,
-    NUMBER,
     PENDING,
+    SOME_ERROR,
     RowByRowError,
     UnsupportedError,
     Values,
-    choose,
+    shown,
 )
 
 
@@ -60,10 +58,6 @@ def result(node: Node, scope: Scope) -> Values:
     operand = _argument(node, scope, Mode.SINGLE, "e")
     assert isinstance(operand, Values)
     return shown(operand)
-
-
-def shown(values: Values) -> Values:
-    return choose(values.kind == BLANK, Values(NUMBER), values)
 
 
 def evaluate(node: Node, scope: Scope, mode: Mode) -> Operand:
@@ -98,13 +92,13 @@ def _call(node: Call, scope: Scope, mode: Mode) -> Operand:
         one, other = (_argument(end, scope, mode, "p") for end in node.arguments)
         if isinstance(one, Range) and isinstance(other, Range):
             return spanning(scope, one, other)
-        return Values(max(_unknown("ee", [one, other]), PENDING) if scope.book.dry else DOUBT)
+        return Values(max(_unknown(":", "pp", [one, other]), PENDING) if scope.book.dry else DOUBT)
     if node.name not in FUNCTIONS:
         raise UnsupportedError(f"uses {node.name}")
     function = FUNCTIONS[node.name]
     letters = function.letters(len(node.arguments))
     operands = [_argument(each, scope, mode, letter) for each, letter in zip(node.arguments, letters, strict=True)]
-    unknown = max(_unknown(letters, operands), PENDING * (node.name == "ROW")) if scope.book.dry else 0
+    unknown = _unknown(node.name, letters, operands) if scope.book.dry else 0
     if any(letter in "rap" and isinstance(each, Values) for letter, each in zip(letters, operands, strict=True)):
         return Values(unknown or DOUBT)
     spots = [at for at, letter in enumerate(letters) if letter in SINGLE and not isinstance(operands[at], Values)]
@@ -119,7 +113,7 @@ def _call(node: Call, scope: Scope, mode: Mode) -> Operand:
         arguments = [next(given) if letter in SINGLE else each for letter, each in zip(letters, operands, strict=True)]
         found = function.apply(scope.place, letters, arguments)
         assert isinstance(found, Values)
-        return shown(found)
+        return found
 
     singles = [each for letter, each in zip(letters, operands, strict=True) if letter in SINGLE]
     return Values(unknown) if unknown else elementwise(by_cell, singles)
@@ -155,10 +149,18 @@ def _one_value(grid: Range | Array, scope: Scope, mode: Mode) -> Operand:
     return grid.read(0, 0, grid.copies if isinstance(grid, Range) else 1)
 
 
-def _unknown(letters: str, operands: list[Operand]) -> int:
+def _unknown(name: str, letters: str, operands: list[Operand]) -> int:
     """With no data at hand, a result is as unknown as the least known of all that it might read."""
-    kinds = [
-        operand.kind if isinstance(operand, Values) else PENDING if letter == "p" else tally(operand).worst
+    if name in ("INDEX", "VLOOKUP") and len(operands) > 2:
+        table, column = operands[name == "VLOOKUP"], operands[2]
+        if isinstance(table, Range) and isinstance(column, Values) and 1 <= column.number <= table.width:
+            read = {int(column.number) - 1, *([0] if name == "VLOOKUP" else [])}
+            operands = [each for each in operands if each is not table]
+            operands += [table.cut(0, at, table.height, 1) for at in read]
+            letters = "e" * len(operands)
+    kinds = [PENDING] if name == "ROW" else []
+    kinds += [
+        operand.kind if isinstance(operand, Values) else PENDING if letter == "p" else tally(operand, shown).worst
         for letter, operand in zip(letters, operands, strict=True)
     ]
-    return max((kind for kind in kinds if kind > NA), default=0)
+    return max((kind for kind in kinds if kind > SOME_ERROR), default=0)

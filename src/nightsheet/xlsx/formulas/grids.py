@@ -29,7 +29,9 @@ class Source(Protocol):
     """A sheet, or the body of a filled Table. Both count rows and columns as the sheet does."""
 
     sheet: str
-    memo: dict[object, Any]
+
+    @property
+    def memo(self) -> dict[object, Any]: ...
 
     @property
     def last_row(self) -> int: ...

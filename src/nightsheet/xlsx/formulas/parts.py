@@ -60,7 +60,7 @@ def greatest(one: Part, other: Part) -> Part:
 
 
 def floor(number: Part) -> Part:
-    return number.floor() if type(number) is pl.Series else float(math.floor(number))
+    return number.floor() if type(number) is pl.Series else number // 1.0
 
 
 def truncate(number: Part) -> Part:

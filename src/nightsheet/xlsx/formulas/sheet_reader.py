@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from nightsheet.xlsx.formulas.evaluation import Mode, evaluate, frames, result, shown
+from nightsheet.xlsx.formulas.evaluation import Mode, evaluate, frames, result
 from nightsheet.xlsx.formulas.functions.registry import Place
 from nightsheet.xlsx.formulas.grids import SUBTOTAL_VIEWS, View
 from nightsheet.xlsx.formulas.layout import ArrayFormula, Cells, Sheet, Table
@@ -15,10 +15,11 @@ from nightsheet.xlsx.formulas.text import Formula
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DOUBT,
-    NA,
+    SOME_ERROR,
     UnsupportedError,
     Values,
     chain,
+    shown,
     single,
     stack,
 )
@@ -33,9 +34,11 @@ class SheetReader:
     def __init__(self, book: "Book", sheet: Sheet, tables: list[Table]) -> None:
         self.sheet = sheet.name
         self.hidden_rows = sheet.hidden_rows
-        self.memo: dict[object, Any] = {}
         self._book, self._load, self._tables = book, sheet.cells, sorted(tables, key=lambda table: table.top)
-        self._window = lru_cache(12)(self._read)
+
+    @property
+    def memo(self) -> dict[object, Any]:
+        return self._book.memo
 
     @cached_property
     def cells(self) -> Cells:
@@ -53,7 +56,9 @@ class SheetReader:
         raise UnsupportedError("names a column outside any Table")
 
     def read(self, column: int, top: int, count: int, view: View) -> Values:
-        return (self._read if count == 1 else self._window)(column, top, count, view)
+        return (
+            self._read(column, top, 1, view) if count == 1 else self._book.recent(self._read, column, top, count, view)
+        )
 
     def _read(self, column: int, top: int, count: int, view: View) -> Values:
         runs, end = [], top + count
@@ -85,7 +90,7 @@ class SheetReader:
                 values, after = Values(BLANK), filled
             else:
                 after = min(end, top - top % _BLOCK + _BLOCK)
-                if (key := (column, top, after, view)) not in self.memo:
+                if (key := (self, column, top, after, view)) not in self.memo:
                     self.memo[key] = stack([self._cell(row, column, view) for row in range(top, after)])
                 values = self.memo[key]
             runs.append((values, after - top))
@@ -113,10 +118,12 @@ class SheetReader:
         scope = Scope(self._book, self, place, formula.refs)
         if array is None:
             return result(node, scope)
+        if (array.top, array.left) != (array.bottom, array.right) and (formula.calls("ROW") or formula.calls("COLUMN")):
+            raise UnsupportedError("asks for the place of more than one cell")
         found = evaluate(node, scope, Mode.ARRAY)
         shape = (1, 1) if isinstance(found, Values) else (found.height, found.width)
         if shape != (array.bottom - array.top + 1, array.right - array.left + 1):
-            if isinstance(found, Values) and found.kind > NA:
+            if isinstance(found, Values) and found.kind > SOME_ERROR:
                 return found
             raise UnsupportedError("may spill over more or fewer cells than it has")
         return shown(

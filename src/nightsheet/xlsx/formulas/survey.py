@@ -9,8 +9,9 @@ from nightsheet.xlsx.formulas.book import Book
 from nightsheet.xlsx.formulas.grids import View
 from nightsheet.xlsx.formulas.layout import ArrayFormula
 from nightsheet.xlsx.formulas.text import Formula
-from nightsheet.xlsx.formulas.values import DOUBT, OWN_ROW
+from nightsheet.xlsx.formulas.values import DOUBT, OWN_ROW, SOME_ERROR
 
+_NO_VALUE = (DOUBT, SOME_ERROR)
 _DEPENDS = "depends on a value that only Excel can tell"
 
 
@@ -45,7 +46,7 @@ def survey(book: Book, also: Iterable[Formula] = ()) -> Survey:
     for name, body in dry.bodies.items():
         kinds = _calculated_kinds(dry, body)
         streams[name] = not body.reads_other_rows and all(kind <= OWN_ROW for kind in kinds.values())
-        for index in (index for index, kind in kinds.items() if kind == DOUBT):
+        for index in (index for index, kind in kinds.items() if kind in _NO_VALUE):
             reason = dry.agenda.reasons.get((body, 0, index)) or dry.agenda.reasons.get((body, 1, index), _DEPENDS)
             blanks.append(Blank(body.sheet, body.table.top, body.table.left + index, reason))
     if not all(streams.values()):
@@ -56,7 +57,7 @@ def survey(book: Book, also: Iterable[Formula] = ()) -> Survey:
 def _blank_cells(dry: Book, name: str) -> Iterator[Blank]:
     sheet = dry.sheet(name)
     for row, column in sorted(at for at, cell in sheet.cells.items() if isinstance(cell, Formula | ArrayFormula)):
-        if dry.agenda.run(partial(sheet.read, column, row, 1, View.PLAIN)).kind == DOUBT:
+        if dry.agenda.run(partial(sheet.read, column, row, 1, View.PLAIN)).kind in _NO_VALUE:
             yield Blank(name, row, column, dry.agenda.reasons.get((sheet, row, column), _DEPENDS))
 
 

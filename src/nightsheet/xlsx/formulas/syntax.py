@@ -17,6 +17,7 @@ _BINDING |= {"%": 6, ":": 8}
 _SIGN_BINDING = 7
 # The arguments in which it matters whether a difference is exactly 0.
 _TESTS = dict.fromkeys(("=", "<>", "<", "<=", ">", ">=", "&"), (0, 1)) | {"/": (1,), "IF": (0,), "SIGN": (0,)}
+_THIS_BOOK = "0"
 _END = Token("end")
 _UNREADABLE = "is written in a form that only Excel reads"
 
@@ -91,7 +92,7 @@ class _Parser:
     def _operand(self, nesting: int) -> Node:
         kind, text, prefix = token = self._take()
         book, sheet, last_sheet = read_prefix(prefix)
-        if book or last_sheet:
+        if book not in (None, _THIS_BOOK) or last_sheet:
             raise UnsupportedError("reads another workbook")
         if text in ("+", "-"):
             operand = self.expression(_SIGN_BINDING, nesting)

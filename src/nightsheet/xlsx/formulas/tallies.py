@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -11,9 +12,10 @@ import polars as pl
 
 from nightsheet.xlsx.formulas.grids import Array, Grid, Range, remember, windows
 from nightsheet.xlsx.formulas.parts import Part, greatest, least, one_if, spread, varies, where
-from nightsheet.xlsx.formulas.values import BLANK, DOUBT, LOGICAL, NUMBER, RowByRowError, Values, choose
+from nightsheet.xlsx.formulas.values import BLANK, DOUBT, LOGICAL, NUMBER, SOME_ERROR, RowByRowError, Values, choose
 
 _WIDEST_BAND = 400
+_MOST_SUMMED_EXACTLY = 1000
 
 
 class Tally(NamedTuple):
@@ -31,7 +33,8 @@ class Tally(NamedTuple):
     @property
     def fault(self) -> Part:
         """LibreOffice takes a TRUE in a range for 1, and Excel skips it."""
-        return where((self.logicals > 0) | (self.worst > self.mildest), DOUBT, self.worst)
+        fault = where(self.worst > self.mildest, greatest(self.worst, SOME_ERROR), self.worst)
+        return where(self.logicals > 0, DOUBT, fault)
 
 
 FOLDS = Tally("sum", "sum", "sum", "sum", "min", "min", "max", "max")
@@ -64,12 +67,16 @@ def merge(tallies: Iterable[Tally]) -> Tally:
 
 def collapse(rows: Tally, count: int) -> Tally:
     """The tallies of `count` rows as one."""
-    return Tally(
-        *(
-            getattr(part, fold)() if varies(part) else part * count if fold == "sum" else part
-            for fold, part in zip(FOLDS, rows, strict=True)
-        )
-    )
+
+    def folded(fold: str, part: Part) -> Part:
+        if not varies(part):
+            return part * count if fold == "sum" else part
+        if fold == "sum" and count <= _MOST_SUMMED_EXACTLY:
+            with suppress(OverflowError, ValueError):
+                return math.fsum(part.to_list())
+        return getattr(part, fold)()
+
+    return Tally(*map(folded, FOLDS, rows))
 
 
 def tally(grid: Grid, convert: Callable[[Values], Values] | None = None) -> Tally:
@@ -77,12 +84,11 @@ def tally(grid: Grid, convert: Callable[[Values], Values] | None = None) -> Tall
 
     def read(column: int, start: int, count: int) -> Tally:
         values = grid.read(column, start, count)
-        if convert:
-            return each(convert(values))
-        if isinstance(grid, Array):  # the FALSE that IF leaves in an array is skipped everywhere
-            return each(choose((values.kind == LOGICAL) & (values.number == 0), Values(BLANK), values))._replace(
-                filled=one_if(values.kind != BLANK)
-            )
+        values = convert(values) if convert else values
+        if isinstance(grid, Array):
+            # The FALSE that IF leaves in an array is skipped. A blank that IF picks is 0 only to Excel.
+            skipped = (values.kind == LOGICAL) & (values.number == 0)
+            values = choose(skipped, Values(BLANK), values.unless(values.kind == BLANK))
         return each(values)
 
     if isinstance(grid, Array) or grid.copies == 1:

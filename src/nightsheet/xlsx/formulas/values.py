@@ -11,7 +11,19 @@ from typing import TypeAlias
 
 import polars as pl
 
-from nightsheet.xlsx.formulas.parts import Part, compute, contains, lower, no, one_if, some, spread, varies, where
+from nightsheet.xlsx.formulas.parts import (
+    Part,
+    compute,
+    contains,
+    greatest,
+    lower,
+    no,
+    one_if,
+    some,
+    spread,
+    varies,
+    where,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +48,7 @@ class RowByRowError(UnsupportedError):
 
 # Kinds. The first four are in the order in which Excel sorts them, and every later one is a fault.
 BLANK, NUMBER, TEXT, LOGICAL, NULL, DIV0, VALUE, REF, NAME, NUM, NA = range(11)
+SOME_ERROR = 11  # IFERROR sees it, but programs differ on its code
 ERROR_CODES = {
     NULL: "#NULL!",
     DIV0: "#DIV/0!",
@@ -46,7 +59,7 @@ ERROR_CODES = {
     NA: "#N/A",
 }
 # Kinds that are not known: data of the formula's own row or of any other, while none is at hand, and all the rest.
-OWN_ROW, PENDING, DOUBT = range(11, 14)
+OWN_ROW, PENDING, DOUBT = range(12, 15)
 
 _ERROR_KINDS = {code: kind for kind, code in ERROR_CODES.items()}
 MONTH_NAMES = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
@@ -128,6 +141,11 @@ def choose(condition: Part, then: Values, otherwise: Values) -> Values:
     return Values(*(where(condition, one, other) for one, other in zip(then.parts, otherwise.parts, strict=True)))
 
 
+def shown(values: Values) -> Values:
+    """A formula that comes to a blank shows 0."""
+    return choose(values.kind == BLANK, Values(NUMBER), values)
+
+
 def stack(cells: Sequence[Values]) -> Values:
     """Single values, one below the other."""
     parts = zip(*(cell.parts for cell in cells), strict=True)
@@ -150,7 +168,8 @@ def faulted(result: Values, faults: Iterable[Part]) -> Values:
     found: Part = 0
     for fault in faults:
         if some(fault > 0):
-            found = where(found == 0, fault, where((fault == 0) | (fault == found), found, DOUBT))
+            clash = (found > 0) & (fault > 0) & (fault != found)
+            found = greatest(greatest(found, fault), where(clash, SOME_ERROR, 0))
     return result.unless(found > 0, found)
 
 
@@ -179,9 +198,12 @@ def as_text(values: Values) -> Values:
     if not some(is_number := values.kind == NUMBER):
         return result
     number = values.number
-    digits = _spell(number) if varies(number) else f"{number + 0.0:.15g}"
+    shortest: Part = number.cast(pl.String) if varies(number) else repr(number)
+    digits = _rounded(shortest, number) if varies(number) else f"{number + 0.0:.15g}"
+    # Programs round a 16th digit of 5 differently.
+    tie = contains(shortest, r"^-?(?:0\.0*[1-9]\d{14}|[1-9][\d.]{15})5$")
     scientific = (number != 0) & ((abs(number) < 1e-4) | (abs(number) >= 1e15 - 1))
-    return choose(is_number, texts(digits).unless(scientific), result)
+    return choose(is_number, texts(digits).unless(scientific | tie), result)
 
 
 def as_logical(values: Values) -> Values:
@@ -189,9 +211,9 @@ def as_logical(values: Values) -> Values:
     return Values(kind, one_if(values.number != 0))
 
 
-def _spell(number: pl.Series) -> pl.Series:
+def _rounded(shortest: pl.Series, number: pl.Series) -> pl.Series:
     """Up to 15 significant digits, with no exponent."""
-    shortest = number.cast(pl.String).str.replace(r"\.0$", "").str.replace("^-0$", "0")
+    shortest = spread(where(number == 0, "0", shortest), len(number)).str.strip_suffix(".0")
     long = (shortest.str.len_bytes() > 15) & (number.abs() >= 1e-4) & (number.abs() < 1e15)
     if not long.any():
         return shortest

@@ -9,16 +9,15 @@ import polars as pl
 
 from nightsheet.xlsx.formulas.functions.operators import NOISE
 from nightsheet.xlsx.formulas.functions.registry import constant, function
-from nightsheet.xlsx.formulas.grids import Grid, Operand, Range, View, elementwise, remember, windows
+from nightsheet.xlsx.formulas.grids import Array, Grid, Operand, Range, View, elementwise, remember, windows
 from nightsheet.xlsx.formulas.parts import Part, divide, floor, greatest, one_if, some, spread, where
 from nightsheet.xlsx.formulas.tallies import Tally, each, merge, tally
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DIV0,
     LOGICAL,
-    NA,
-    NUM,
     NUMBER,
+    SOME_ERROR,
     TEXT,
     VALUE,
     UnsupportedError,
@@ -26,6 +25,7 @@ from nightsheet.xlsx.formulas.values import (
     as_number,
     faulted,
     numbers,
+    shown,
 )
 
 MOST_SORTED = 1_100_000
@@ -50,20 +50,22 @@ def maximum(found: Tally) -> Values:
 
 
 def count(found: Tally) -> Values:
-    return numbers(found.numbers).unless((found.worst > NA) | (found.logicals > 0))
+    return numbers(found.numbers).unless((found.worst > SOME_ERROR) | (found.logicals > 0))
 
 
 def count_filled(found: Tally) -> Values:
-    return numbers(found.filled).unless(found.worst > NA)
+    return numbers(found.filled).unless(found.worst > SOME_ERROR)
 
 
 def _over(finish: Callable[[Tally], Values], *operands: Operand) -> Values:
     """Text or a blank that is given directly may or may not have come as a reference, and so may or may not count."""
+    if finish is count_filled and any(isinstance(operand, Array) for operand in operands):
+        raise UnsupportedError("gives COUNTA an array")
     return finish(
         merge(
             each(as_number(operand).unless((operand.kind == TEXT) | (operand.kind == BLANK)))
             if isinstance(operand, Values)
-            else tally(operand)
+            else tally(operand, shown if finish is total and isinstance(operand, Array) else None)
             for operand in operands
         )
     )
@@ -117,7 +119,7 @@ def count_blank(grid: Operand) -> Values:
 
 def _one_if_blank(values: Values) -> Values:
     blank = (values.kind == BLANK) | ((values.kind == TEXT) & (values.text == ""))
-    return numbers(one_if(blank)).unless(values.kind > NA)
+    return numbers(one_if(blank)).unless(values.kind > SOME_ERROR)
 
 
 @function("SUMPRODUCT", "a", repeated="a")
@@ -136,7 +138,7 @@ def sum_product(*grids: Grid) -> Values:
 def small(grid: Grid, rank: Part) -> Values:
     ordered = _sorted(grid)
     outside = (rank < 1) | (rank > len(ordered)) | (rank != floor(rank))
-    found = numbers(_at(ordered, where(outside, 0.0, rank - 1))).unless(outside, NUM).unless(rank != floor(rank))
+    found = numbers(_at(ordered, where(outside, 0.0, rank - 1))).unless(outside, SOME_ERROR).unless(rank != floor(rank))
     return faulted(found, [tally(grid).fault])
 
 
@@ -148,7 +150,7 @@ def large(grid: Grid, rank: Part) -> Values:
 @function("MEDIAN", "r")
 def median(grid: Grid) -> Values:
     middle = _sorted(grid).median()
-    return faulted(numbers(middle or 0.0).unless(middle is None, NUM), [tally(grid).fault])
+    return faulted(numbers(middle or 0.0).unless(middle is None, SOME_ERROR), [tally(grid).fault])
 
 
 @function("RANK RANK.EQ", "vr", optional="l")

@@ -16,8 +16,8 @@ from nightsheet.xlsx.formulas.tallies import FOLDS, Tally, collapse, each, merge
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DOUBT,
-    NA,
     NUMBER,
+    SOME_ERROR,
     TEXT,
     RowByRowError,
     UnsupportedError,
@@ -27,7 +27,7 @@ from nightsheet.xlsx.formulas.values import (
     reads_as_logical,
 )
 
-MOST_GROUPS = 150_000
+MOST_GROUPS = 65_000
 
 _FOLDED = [getattr(pl.col(name), fold)() for name, fold in FOLDS._asdict().items()]
 _UNKNOWN = Tally(worst=DOUBT)
@@ -110,7 +110,9 @@ def _joined(rows: _Rows, criteria: Sequence[Values]) -> Tally:
         odd = odd | ((wanted.kind == TEXT) & (wanted.text == ""))
         if some(odd) and (length < BATCH_ROWS // 16 or not some(no(odd))):
             raise RowByRowError
-        doubt = doubt | odd | (wanted.fault > 0) | some(values.kind > NA) | _may_be_confused(values, wanted, count)
+        doubt = (
+            doubt | odd | (wanted.fault > 0) | some(values.kind > SOME_ERROR) | _may_be_confused(values, wanted, count)
+        )
     frame = _frame([key(values) for values in theirs], count)
     groups = frame.with_columns(**_spread(tallies, count)).filter(spread(hit, count))
     groups = groups.group_by(frame.columns, maintain_order=True).agg(_FOLDED)

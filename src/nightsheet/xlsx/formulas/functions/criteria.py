@@ -11,9 +11,9 @@ from nightsheet.xlsx.formulas.values import (
     BLANK,
     LOGICAL,
     MONTH_NAMES,
-    NA,
     NUMBER,
     PLAIN_NUMBER,
+    SOME_ERROR,
     TEXT,
     Values,
     as_number,
@@ -48,7 +48,7 @@ def matches(cells: Values, criterion: Values) -> Matches:
             hit, unsure = no(hit), unsure | (cells.fault > 0) | (hit & (cells.kind == TEXT) & (family(wanted) != ""))
     else:
         hit, unsure = _ordered(cells, symbol, wanted)
-    return Matches(hit, unsure | (cells.kind > NA) | (wanted.fault > 0))
+    return Matches(hit, unsure | (cells.kind > SOME_ERROR) | (wanted.fault > 0))
 
 
 def wildcard_match(folded: Part, pattern: str) -> Part:

@@ -7,7 +7,7 @@ import polars as pl
 from nightsheet.xlsx.formulas.functions.dates import of_moment
 from nightsheet.xlsx.formulas.functions.registry import Place, constant, function
 from nightsheet.xlsx.formulas.functions.rounding import round_
-from nightsheet.xlsx.formulas.parts import Part, compute, floor, where
+from nightsheet.xlsx.formulas.parts import Part, compute, divide, floor, where
 from nightsheet.xlsx.formulas.values import BLANK, NUMBER, UnsupportedError, Values, texts
 
 _LITERAL = r'(?:"[^"]*"|\\.|[$€£¥ ()])*'
@@ -42,9 +42,12 @@ def _number(number: Part, before: str, grouped: str, zeros: str, decimals: str, 
         fraction: pl.Expr = (units.cast(pl.Int64) % 10 ** len(decimals)).cast(pl.String).str.zfill(len(decimals))
         return whole + "." + fraction if decimals else whole
 
-    digits = compute(spell, floor(rounded.number * 10**places + 0.5))
+    units = floor(rounded.number * 10**places + 0.5)
+    digits = compute(spell, units)
+    # Excel rounds up what reads as a half at 15 digits, and LibreOffice only what is one.
+    short_of_half = abs(number) * 100 ** len(percent) < divide(units - 0.5, 10.0 ** len(decimals))
     spelled = where(number < 0, "-", "") + _unquoted(before) + digits + percent + _unquoted(after)
-    return texts(spelled).unless((rounded.fault > 0) | ((number < 0) & (rounded.number == 0)))
+    return texts(spelled).unless((rounded.fault > 0) | short_of_half | ((number < 0) & (rounded.number == 0)))
 
 
 def _unquoted(literal: str) -> str:

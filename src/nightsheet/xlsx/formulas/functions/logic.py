@@ -11,9 +11,11 @@ from nightsheet.xlsx.formulas.syntax import OMITTED
 from nightsheet.xlsx.formulas.tallies import each, merge, tally
 from nightsheet.xlsx.formulas.values import (
     BLANK,
+    DOUBT,
     LOGICAL,
     NA,
     NUMBER,
+    SOME_ERROR,
     TEXT,
     VALUE,
     Values,
@@ -40,11 +42,11 @@ def ifs(*pairs: Values) -> Values:
     return result
 
 
-@function("SWITCH", "vve", repeated="e")
+@function("SWITCH", "eee", repeated="e")
 def switch(value: Values, *rest: Values) -> Values:
     result = rest[-1] if len(rest) % 2 else Values(NA)
     for case, then in reversed(list(zip(rest[::2], rest[1::2], strict=False))):
-        same = compare("=", value, case).unless((value.kind == BLANK) | (case.kind == BLANK) | (case.fault > 0))
+        same = compare("=", value, case).unless((value.kind != case.kind) | (case.kind == BLANK) | (case.fault > 0))
         result = faulted(if_(same.number, then, result), [same.fault])
     return result
 
@@ -64,7 +66,7 @@ def if_error(value: Values, otherwise: Values) -> Values:
 
 @function("IFNA", "ee")
 def if_na(value: Values, otherwise: Values) -> Values:
-    return choose(value.kind == NA, _given(otherwise), value)
+    return choose(value.kind == NA, _given(otherwise), value.unless(value.kind == SOME_ERROR))
 
 
 def _all_or_any(needs_all: bool, *operands: Operand) -> Values:
@@ -83,15 +85,15 @@ def _truth(values: Values) -> Values:
 
 
 def _is_error(kind: Part) -> Part:
-    return (kind > LOGICAL) & (kind <= NA)
+    return (kind > LOGICAL) & (kind <= SOME_ERROR)
 
 
 def _given(values: Values) -> Values:
     return numbers(0.0) if values is OMITTED else values
 
 
-def _is(test: Callable[[Part], Part]) -> Callable[[Values], Values]:
-    return lambda values: logicals(test(values.kind)).unless(values.kind > NA)
+def _is(test: Callable[[Part], Part], unsure: int = DOUBT) -> Callable[[Values], Values]:
+    return lambda values: logicals(test(values.kind)).unless((values.kind > SOME_ERROR) | (values.kind == unsure))
 
 
 function("AND", "b", repeated="b")(partial(_all_or_any, True))
@@ -105,6 +107,6 @@ function("HYPERLINK", "t", optional="v")(lambda link, label=None: label or Value
 function("ISBLANK", "e")(_is(lambda kind: kind == BLANK))
 function("ISTEXT", "e")(_is(lambda kind: kind == TEXT))
 function("ISERROR", "e")(_is(_is_error))
-function("ISERR", "e")(_is(lambda kind: _is_error(kind) & (kind != NA)))
-function("ISNA", "e")(_is(lambda kind: kind == NA))
-function("ISNUMBER", "e")(lambda values: _is(lambda kind: kind == NUMBER)(values).unless(values.kind == LOGICAL))
+function("ISERR", "e")(_is(lambda kind: _is_error(kind) & (kind != NA), SOME_ERROR))
+function("ISNA", "e")(_is(lambda kind: kind == NA, SOME_ERROR))
+function("ISNUMBER", "e")(_is(lambda kind: kind == NUMBER, LOGICAL))

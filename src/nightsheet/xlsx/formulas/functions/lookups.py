@@ -17,17 +17,18 @@ from nightsheet.xlsx.formulas.values import (
     LOGICAL,
     NA,
     NUMBER,
-    REF,
+    SOME_ERROR,
     TEXT,
     UnsupportedError,
     Values,
     choose,
     faulted,
     numbers,
+    reads_as_number,
 )
 
 
-def _exact(wanted: Values, line: Grid, wildcards: bool = True, last: bool = False) -> Values:
+def _exact(wanted: Values, line: Grid, wildcards: bool = True, last: bool = False, finds_blank: bool = False) -> Values:
     """The place, from 0, of the first or last equal value."""
     patterns = contains(wanted.text, WILDCARDS) & wildcards
     found: Part = -1.0
@@ -37,7 +38,7 @@ def _exact(wanted: Values, line: Grid, wildcards: bool = True, last: bool = Fals
             break
         cells = line.read(0, start, count)
         place = _places(wanted, cells, count, last) if wanted.varies else _place(wanted, cells, count, last, patterns)
-        unsure = unsure | (((found < 0) | last) & _may_differ(wanted, cells))
+        unsure = unsure | (((found < 0) | last) & _may_differ(wanted, cells, finds_blank))
         found = where((place >= 0) & ((found < 0) | last), place + start, found)
     return numbers(found).unless((found < 0) | (wanted.kind == BLANK), NA).unless(unsure)
 
@@ -63,14 +64,15 @@ def _places(wanted: Values, cells: Values, count: int, last: bool) -> Part:
     return (found + (count - 1 if last and not cells.varies else 0)).fill_null(-1.0)
 
 
-def _may_differ(wanted: Values, cells: Values) -> Part:
+def _may_differ(wanted: Values, cells: Values, finds_blank: bool) -> Part:
     """Where an unknown cell might match, or LibreOffice finds a match that Excel does not."""
     kind = cells.kind
-    unsure: Part = some(kind > NA) | ((wanted.kind == NUMBER) & some(kind == LOGICAL))
-    if some(odd := (wanted.kind == LOGICAL) | contains(wanted.text, WILDCARDS)):
+    unsure: Part = some(kind > SOME_ERROR) | ((wanted.kind == NUMBER) & some(kind == LOGICAL))
+    if some(odd := (wanted.kind == LOGICAL) | contains(wanted.text, WILDCARDS) | reads_as_number(wanted.text)):
         unsure = unsure | (odd & some(kind == NUMBER))
     if some(empty := (wanted.kind != NUMBER) & (wanted.kind != LOGICAL) & (wanted.text == "")):
-        unsure = unsure | (empty & some((kind <= LOGICAL) & (cells.number == 0) & (cells.text == "")))
+        void = (kind <= LOGICAL) & (cells.number == 0) & (cells.text == "") & ((kind != BLANK) | finds_blank)
+        unsure = unsure | (empty & some(void))
     return unsure
 
 
@@ -118,11 +120,12 @@ def _table_lookup(down: bool, wanted: Values, table: Grid, index: Part, nearest:
     place = _nearest(wanted, line, 1.0) if constant(nearest) else _exact(wanted, line)
     outside = (index < 1) | (floor(index) > (table.width if down else table.height))
     across = where(outside, 0.0, floor(index) - 1)
-    return _taken(place, lambda at: gather(table, at, across) if down else gather(table, across, at)).unless(outside)
+    found = _taken(place, lambda at: gather(table, at, across) if down else gather(table, across, at))
+    return faulted(found, [wanted.fault]).unless(outside)
 
 
-function("VLOOKUP", "vrn", optional="l")(partial(_table_lookup, True))
-function("HLOOKUP", "vrn", optional="l")(partial(_table_lookup, False))
+function("VLOOKUP", "ern", optional="l")(partial(_table_lookup, True))
+function("HLOOKUP", "ern", optional="l")(partial(_table_lookup, False))
 
 
 @function("MATCH", "vr", optional="n")
@@ -142,7 +145,7 @@ def xlookup(
     wanted: Values, line: Grid, results: Grid, missing: Values = OMITTED, mode: Part = 0.0, order: Part = 1.0
 ) -> Values:
     if constant(mode) in (0, 2) and constant(order) in (1, -1):
-        place = _exact(wanted, upright(line), wildcards=mode == 2, last=order == -1)
+        place = _exact(wanted, upright(line), wildcards=mode == 2, last=order == -1, finds_blank=True)
     elif mode in (1, -1) and constant(order) == 1:
         place = _nearest(wanted, upright(line), -mode, in_order=False)
     else:
@@ -172,7 +175,7 @@ def index_(grid: Grid, row: Part, column: Part = None) -> Operand:
         return grid.cut(top, left, height, width)
     inside = (row >= 1) & (column >= 1) & no(beyond)
     found = gather(grid, where(inside, row - 1, 0.0), where(inside, column - 1, 0.0))
-    return found.unless(no(inside), where(beyond, REF, DOUBT))
+    return found.unless(no(inside), where(beyond, SOME_ERROR, DOUBT))
 
 
 def _counting(first: int, count: int) -> Values:

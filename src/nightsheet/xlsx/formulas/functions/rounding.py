@@ -13,7 +13,7 @@ from nightsheet.xlsx.formulas.values import DIV0, Values, numbers
 @function("ROUND", "nn")
 def round_(number: Part, digits: Part) -> Values:
     """Halves go away from zero, as the number reads in decimal: 1.005 is a half, though in binary it is just below."""
-    return _to_digits(number, digits, lambda scaled: floor(scaled + 0.5), heeded=1e-14)
+    return _to_digits(number, digits, lambda scaled: floor(scaled + 0.5), heeded=15)
 
 
 @function("ROUNDDOWN TRUNC", "n", optional="n")
@@ -41,17 +41,16 @@ def mod(number: Part, divisor: Part) -> Values:
     return numbers(rest).unless(unsure | noise).unless(divisor == 0, DIV0)
 
 
-def _to_digits(number: Part, digits: Part, whole: Callable[[Part], Part], heeded: float = 1e-11) -> Values:
+def _to_digits(number: Part, digits: Part, whole: Callable[[Part], Part], heeded: int = 12) -> Values:
+    """Excel looks at 15 digits of the number, and LibreOffice at `heeded`."""
     digits = truncate(digits)
     too_far = (abs(digits) > 20) | (abs(number) > 1e200)
     scale = power(10.0, where(too_far, 0.0, abs(digits)))
     scaled = where(too_far, 0.0, where(digits < 0, divide(abs(number), scale), abs(number) * scale))
-    # Within a few binary digits of a whole or a half, the number is on it. A little further off, programs differ.
-    nearest = floor(scaled * 2 + 0.5) * 0.5
-    gap = abs(scaled - nearest)
-    on_it = gap <= scaled * 5e-16
-    rounded = whole(where(on_it, nearest, scaled))
-    unsure = too_far | (scaled > 1e14) | ((gap < scaled * heeded) & (rounded != whole(nearest)))
+    rounded = whole(significant(scaled))
+    unsure = too_far | (scaled > 1e14)
+    if heeded < 15:
+        unsure = unsure | (rounded != whole(significant(scaled, heeded)))
     result = where(digits < 0, rounded * scale, divide(rounded, scale))
     return numbers(where(number < 0, result * -1.0, result)).unless(unsure)
 
