@@ -16,9 +16,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import polars as pl
 
-BATCH_ROWS = 32_768
-BATCH_CELLS = 330_000
-BATCH_BYTES = 4_000_000
+# Larger batches are no faster, and take several times their size in memory.
+BATCH_ROWS = 12_000
+BATCH_CELLS = 200_000
+BATCH_BYTES = 3_000_000
 
 
 class Kind(StrEnum):

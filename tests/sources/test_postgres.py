@@ -15,6 +15,7 @@ CELLS = {
     "(select sum(9007199254740993::int8))": text("9007199254740993"),
     "12345678901234.56::numeric(20,2)": text("12345678901234.56"),
     "1234567890123.45::numeric(30,10)": number(1234567890123.45),
+    "2::numeric(900,800) / 3": number(2 / 3),
     "1 / 3.0": number(1 / 3),
     "(select avg(n) from generate_series(1, 2) n)": number(1.5),
     "12345::numeric(3,-2)": number(12300),

@@ -190,7 +190,6 @@ def test_a_failure_in_the_consumer_stops_the_query(served):
     assert served.rows("select 1") == [(1,)]
 
 
-@pytest.mark.parametrize("served", ["pg"], indirect=True)
 def test_a_query_stops_when_its_client_is_killed(served):
     script = (
         "import sys; from nightsheet.settings import Source; from nightsheet.sources.snapshot import open_snapshot\n"

@@ -113,7 +113,7 @@ def test_text_is_cut_at_the_limit_in_utf16_units(value, kept):
 def test_changes_are_counted_by_column_over_all_batches():
     result = result_of(["Id", "Day", "Fine"], [(10**15, "never", 1)] * 33_000, [Hint(), Hint(Kind.DATE)])
     rules = ValueRules(result.columns)
-    assert len([rules.apply(batch) for batch in result.batches]) == 2
+    assert len([rules.apply(batch) for batch in result.batches]) > 1
     assert rules.notes() == [
         'column "Id": 33,000 numbers of over 15 digits written as text',
         'column "Day": 33,000 values outside the column\'s type written as text',

@@ -16,6 +16,7 @@ from sqlalchemy import URL, Engine, create_engine
 from nightsheet.batches import frame_of, padded
 from nightsheet.columns import BATCH_BYTES, Column, Hint, Result, batch_rows
 from nightsheet.sources.mysql_types import column_of, fields_from, is_instant
+from nightsheet.sources.mysql_watchdog import kill, set_watched
 from nightsheet.sources.reader import CONNECT_TIMEOUT, POOL, Fault, Reader
 from nightsheet.spelling import Clock
 
@@ -74,6 +75,8 @@ class MySQLReader(Reader):
         self.fetch(_SETTINGS.format(collation=collation, timeout=timeout))
         self.fetch("set session transaction isolation level repeatable read, read only")
         self.fetch("start transaction with consistent snapshot")
+        self._options = self.connection.dialect.create_connect_args(self.connection.engine.url)[1]
+        set_watched(self._options, self.driver.thread_id(), True)
 
     def fetch(self, sql: str) -> list[tuple[Any, ...]]:
         self._running = True
@@ -103,15 +106,13 @@ class MySQLReader(Reader):
         return tuple(column_of(field, None) for field in fields)
 
     def interrupt(self) -> None:
-        with self.connection.engine.connect() as other:
-            try:
-                other.exec_driver_sql(f"kill connection {self.driver.thread_id()}")
-            finally:
-                other.invalidate()
+        kill(self._options, self.driver.thread_id())
 
     def end(self) -> bool:
         if self._running:
             self.interrupt()
+        set_watched(self._options, self.driver.thread_id(), False)
+        if self._running or self.connection.invalidated:
             return False
         self.driver._execute_command(_RESET_CONNECTION, "")
         self.driver._read_ok_packet()

@@ -72,7 +72,7 @@ class Snapshot:
         reusable = False
         try:
             with suppress(OSError, *self._errors):
-                reusable = not self.connection.invalidated and self._reader.end() and not self._cancelled
+                reusable = self._reader.end() and not self._cancelled
         finally:
             release(self.connection, reusable)
 

@@ -15,7 +15,7 @@ from typing import BinaryIO, Self
 
 from isal import isal_zlib
 
-_LEVEL = 1
+_LEVEL = 2
 _LAST_BLOCK = b"\x03\x00"
 _SMALL = 1_000_000  # less than this is not worth a thread or a file
 _QUEUED_WRITES = 2

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 import polars as pl
 
 from nightsheet.columns import text_field, value_field
-from nightsheet.xlsx.values import joined
+from nightsheet.xlsx.values import JOINED
 
 Piece = str | pl.Expr
 
@@ -21,6 +21,7 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 # Excel reads _x0041_ as "A", unless its first underscore is itself written that way.
 _CODE = "x[0-9A-Fa-f]{4}"
 _UNDERSCORE = "_x005F_"
+_SURVEY = JOINED, (pl.first().str.starts_with(" ") | pl.first().str.ends_with(" ")).any().alias("outer spaces")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +68,7 @@ def error_field(index: int) -> str:
 
 def encode_rows(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...], attributes: str = "") -> bytes:
     """Whole rows, each with the same `attributes`."""
-    rows = _numbered(held, first_row).select(_rows_expression(_layout(held, cells), attributes))
-    return joined(rows.to_series())
+    return _bytes(_numbered(held, first_row).select(_rows_expression(_layout(held, cells), attributes)))
 
 
 def encode_cells(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...]) -> pl.Series:
@@ -80,12 +80,17 @@ def join_rows(first_row: int, pieces: Sequence[pl.Series], attributes: str | pl.
     frame = pl.DataFrame({str(position): piece.cast(pl.String) for position, piece in enumerate(pieces)})
     cells = [pl.col(name).fill_null("") for name in frame.columns]
     row = _row(attributes if isinstance(attributes, str) else pl.lit(attributes.fill_null("")), cells)
-    return joined(_numbered(frame, first_row).select(row).to_series())
+    return _bytes(_numbered(frame, first_row).select(row))
 
 
 def escape_text(text: str) -> str:
     """One text as the content of a <t> element."""
     return escape(re.sub(f"_(?={_CODE}_)", _UNDERSCORE, text), {"\r": _ENTITIES["\r"]})
+
+
+def _bytes(rows: pl.DataFrame) -> bytes:
+    xml: bytes = rows.select(JOINED).item()
+    return xml
 
 
 def _numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
@@ -101,19 +106,13 @@ def _fields(series: dict[str, pl.Series], index: int) -> Iterator[_Field]:
     if (values := series.get(value_field(index))) is not None:
         yield _Field(values.name, _Type.BOOLEAN if values.dtype == pl.Boolean else _Type.NUMBER, values.has_nulls())
     if (texts := series.get(text_field(index))) is not None:
-        content = joined(texts, "\0")
+        content, outer_spaces = texts.to_frame().select(_SURVEY).row(0)
         markup = any(character.encode() in content for character in _ENTITIES)
         codes = b"_" in content and b"_x" in content
-        yield _Field(texts.name, _Type.TEXT, texts.has_nulls(), markup, codes, _has_outer_spaces(content))
+        spaces = outer_spaces or any(space in content for space in b"\t\r\n")
+        yield _Field(texts.name, _Type.TEXT, texts.has_nulls(), markup, codes, spaces)
     if (errors := series.get(error_field(index))) is not None:
         yield _Field(errors.name, _Type.ERROR, errors.has_nulls())
-
-
-def _has_outer_spaces(content: bytes) -> bool:
-    """Whether Excel might trim any of the texts that NULs divide."""
-    if b"\n" in content or b"\t" in content or b"\r" in content:
-        return True
-    return b" " in content and (content[0] == 32 or content[-1] == 32 or b" \0" in content or b"\0 " in content)
 
 
 @lru_cache(maxsize=256)

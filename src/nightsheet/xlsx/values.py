@@ -14,12 +14,16 @@ from nightsheet.spelling import Fields, only, spell
 
 MAX_DIGITS = 15
 MAX_TEXT = 32_767  # in UTF-16 units
+# A column as one run of UTF-8, which is searched much faster than its values one by one.
+JOINED = pl.first().str.join("").cast(pl.Binary)
 
 _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _FORBIDDEN_OR_SURROGATE = re.compile(f"{_FORBIDDEN}|[\ud800-\udfff]")
 # 0xEF opens U+FFFE and U+FFFF in UTF-8.
 _INNOCENT_BYTES = bytes({*b"\t\n\r", *range(0x20, 0x100)} - {0xEF})
-_ORDINARY = (pl.first().abs() < 10.0**MAX_DIGITS).all()  # false for NaN too
+_ORDINARY = (pl.first().cast(pl.Float64).abs() < 10.0**MAX_DIGITS).all()  # false for NaN too
+_LONGEST = pl.first().str.len_bytes().max().fill_null(0).alias("longest")
+_FLOAT_LENGTH = 24
 _DAY = 86_400_000_000
 _ONE_DAY = pl.Series([_DAY])
 _UNIX = date(1970, 1, 1)
@@ -88,11 +92,16 @@ class ValueRules:
         return ticks.cast(pl.Int64) if unit == 1 else _in_days(ticks), spelled
 
     def _numbers(self, index: int, values: pl.Series) -> Fields:
-        floats = values.cast(pl.Float64)
         declared_long = (self._columns[index].precision or 0) > MAX_DIGITS
-        if not declared_long and floats.to_frame().select(_ORDINARY).item():
-            return values, None
-        finite = floats.is_finite()
+        ordinary, longest = values.to_frame().select(_ORDINARY, _LONGEST if values.dtype == pl.String else 0).row(0)
+        spelled = None
+        if not ordinary or (declared_long and longest > MAX_DIGITS):
+            values, spelled = self._exact(index, values, declared_long)
+        # A quotient may have a thousand digits, of which a cell keeps no more than a float does.
+        return values.cast(pl.Float64) if longest > _FLOAT_LENGTH else values, spelled
+
+    def _exact(self, index: int, values: pl.Series, declared_long: bool) -> tuple[pl.Series, pl.Series | None]:
+        finite = values.cast(pl.Float64).is_finite()
         words = digits = None
         if self._count(index, Change.NOT_FINITE, ~finite):
             words = spell(only(values, ~finite)).replace(["inf", "-inf", "nan"], ["Infinity", "-Infinity", "NaN"])
@@ -104,7 +113,7 @@ class ValueRules:
         return values, _either(words, digits)
 
     def _text(self, index: int, texts: pl.Series) -> pl.Series:
-        content = joined(texts)
+        content = texts.to_frame().select(JOINED).item()
         if content.translate(None, _INNOCENT_BYTES) and self._count(
             index, Change.CHARACTERS, texts.str.contains(_FORBIDDEN)
         ):
@@ -126,12 +135,6 @@ class ValueRules:
 def legal_text(text: str) -> str:
     """One text, mended as a column of them is."""
     return _cut(_FORBIDDEN_OR_SURROGATE.sub("\ufffd", text))
-
-
-def joined(texts: pl.Series, separator: str = "") -> bytes:
-    """A column as one run of UTF-8, which can be searched much faster than its values one by one."""
-    content: bytes = texts.to_frame().select(pl.first().str.join(separator).cast(pl.Binary)).item()
-    return content
 
 
 def number_of(held: pl.DataFrame, index: int) -> pl.Expr:
@@ -157,9 +160,6 @@ def _too_long(numbers: pl.Series, declared_long: bool) -> pl.Series:
     if declared_long:
         needed = digits.str.strip_chars_end("0").str.replace(".", "", literal=True).str.strip_chars_start("0")
         digits = pl.when(digits.str.contains(".", literal=True)).then(needed).otherwise(digits)
-    suspects = numbers.str.len_bytes() > MAX_DIGITS
-    if not suspects.any():
-        return suspects
     return numbers.to_frame().select((digits.str.len_bytes() > MAX_DIGITS) & ~digits.str.contains("[.eE]")).to_series()
 
 
