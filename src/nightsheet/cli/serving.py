@@ -1,4 +1,4 @@
-"""`worker`, `beat` and `up`."""
+"""`worker`, `beat`, `web` and `up`."""
 
 import os
 import time
@@ -16,6 +16,10 @@ Concurrency = Annotated[
         min=1, max=256, metavar="N", help="Reports at once. By default what the sources allow, up to the cores."
     ),
 ]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where the web pages listen; 0.0.0.0 for all addresses.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The web pages' port; 0 for any free one.")]
+LOOPBACK = "127.0.0.1"
+PORT = 8000
 
 
 def worker(concurrency: Concurrency = None, folder: Folder = HERE) -> None:
@@ -48,10 +52,25 @@ def beat(folder: Folder = HERE) -> None:
     raise typer.Exit(run_beat(options.deployment_in(folder)))
 
 
-def up(concurrency: Concurrency = None, folder: Folder = HERE) -> None:
-    """Run beat and a worker together.
+def web(host: Host = LOOPBACK, port: Port = PORT, folder: Folder = HERE) -> None:
+    """Serve the tenants' portal, the operators' dashboard and the API, until stopped.
 
-    If one of them ends, the other is stopped and the command exits 1.
+    Sign in with a token from `nightsheet tokens create`.
+
+    \b
+    Example:
+      nightsheet web --port 8000
+    """
+    from nightsheet.web.server import serve
+
+    deployment = options.deployment_in(folder)
+    serve(deployment, options.sender(deployment), host, port)
+
+
+def up(concurrency: Concurrency = None, host: Host = LOOPBACK, port: Port = PORT, folder: Folder = HERE) -> None:
+    """Run beat, a worker and the web pages together.
+
+    If one of them ends, the others are stopped and the command exits 1.
 
     \b
     Example:
@@ -60,7 +79,11 @@ def up(concurrency: Concurrency = None, folder: Folder = HERE) -> None:
     from nightsheet.cli.children import running
 
     root = options.deployment_in(folder).workspace.root
-    commands = [["beat"], ["worker", *(["--concurrency", str(concurrency)] if concurrency else [])]]
+    commands = [
+        ["beat"],
+        ["worker", *(["--concurrency", str(concurrency)] if concurrency else [])],
+        ["web", "--host", host, "--port", str(port)],
+    ]
     try:
         with running(root, *commands) as children:
             while not (

@@ -6,17 +6,28 @@ import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
-from sqlalchemy import Column, Index, Table, Text, delete, insert, select
+from sqlalchemy import Column, Index, Table, Text, delete, func, insert, select
 
 from nightsheet.ledger.database import Ledger, Transaction
 from nightsheet.ledger.run import Run
 from nightsheet.ledger.schema import Id, Instant, metadata, partial_index
 
 Action = Literal[
-    "download", "trigger", "retry", "cancel", "link", "sign-in", "sign-in-link", "create-token", "revoke-token"
+    "download",
+    "trigger",
+    "retry",
+    "cancel",
+    "resend",
+    "purge",
+    "link",
+    "sign-in",
+    "sign-in-link",
+    "create-token",
+    "revoke-token",
 ]
+ACTIONS = get_args(Action)
 
 audit = Table(
     "audit",
@@ -92,6 +103,8 @@ def newest(
 
 def quota_frees_at(tx: Transaction, quota: str, allowed: int, within: timedelta) -> datetime | None:
     """When a caller who has used up what is `allowed` may go on; None if it may now."""
+    if tx.connection.dialect.name == "postgresql":  # SQLite's writers take turns anyway
+        tx.execute(select(func.pg_advisory_xact_lock(func.hashtext(quota))))
     recent = select(audit.c.at).where(audit.c.quota == quota, audit.c.at > tx.now - within)
     at: datetime | None = tx.execute(recent.order_by(audit.c.at.desc()).offset(allowed - 1).limit(1)).scalar()
     return at + within if at else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, func, or_, select
 
 from nightsheet.errors import NotFoundError
 from nightsheet.ledger.database import Transaction
@@ -14,6 +14,7 @@ from nightsheet.ledger.schema import IS_FRUITLESS, IS_OPEN, attempts, runs
 
 MAX_ID = 2**63 - 1
 _IDS_PER_QUERY = 10_000
+_WAS_OVER = runs.c.started_at >= runs.c.period_end
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,25 @@ def newest(tx: Transaction, wanted: Filter, limit: int, before: int | None = Non
 def latest_file(tx: Transaction, tenant: str, report: str) -> Run:
     """The newest file of the latest period that was over when it was built, or else of any period."""
     query = select(runs).where(runs.c.tenant == tenant, runs.c.report == report, runs.c.file.is_not(None))
-    was_over = runs.c.started_at >= runs.c.period_end
-    row = tx.execute(query.order_by(was_over.desc(), runs.c.period_end.desc(), runs.c.id.desc()).limit(1)).first()
+    row = tx.execute(query.order_by(_WAS_OVER.desc(), runs.c.period_end.desc(), runs.c.id.desc()).limit(1)).first()
     if row is None:
         raise NotFoundError(f'tenant "{tenant}" has no file of the report "{report}"; `nightsheet run` builds one')
     return Run.from_row(row)
+
+
+def files_by_period(tx: Transaction, tenant: str, report: str, limit: int, offset: int = 0) -> list[Run]:
+    """The newest file of each period, the latest period first."""
+    rank = func.row_number().over(partition_by=runs.c.period_label, order_by=(_WAS_OVER.desc(), runs.c.id.desc()))
+    files = select(runs.c.id, runs.c.period_end, rank.label("rank"))
+    ranked = files.where(runs.c.tenant == tenant, runs.c.report == report, runs.c.file.is_not(None)).subquery()
+    query = select(ranked.c.id).where(ranked.c.rank == 1).order_by(ranked.c.period_end.desc(), ranked.c.id.desc())
+    ids = tx.execute(query.limit(limit).offset(offset)).scalars().all()
+    return sorted(get_many(tx, ids), key=lambda run: ids.index(run.id))
+
+
+def reports_with_files(tx: Transaction, tenant: str) -> list[str]:
+    query = select(runs.c.report).where(runs.c.tenant == tenant, runs.c.file.is_not(None))
+    return sorted(tx.execute(query.distinct()).scalars())
 
 
 def failed_since(tx: Transaction, task: str | None, moment: datetime) -> list[Run]:
@@ -104,7 +119,7 @@ def unfinished(tx: Transaction, ids: Collection[int]) -> set[int]:
 
 def covered_periods(tx: Transaction, tenant: str, report: str) -> set[str]:
     """The keys of the periods that have a whole file, had one until retention took it, or are about to get one."""
-    is_whole = (runs.c.state == State.SUCCEEDED) & (runs.c.started_at >= runs.c.period_end)
+    is_whole = (runs.c.state == State.SUCCEEDED) & _WAS_OVER
     query = select(runs.c.period_key).where(runs.c.tenant == tenant, runs.c.report == report, or_(IS_OPEN, is_whole))
     return set(tx.execute(query).scalars())
 

@@ -88,12 +88,14 @@ def note_use(tx: Transaction, token: Token) -> None:
     tx.execute(update(tokens).where(tokens.c.id == token.id).values(used_at=tx.now))
 
 
-def revoke(tx: Transaction, token_id: int) -> Token:
+def revoke(tx: Transaction, id_or_secret: str) -> Token:
     """Its browser sessions and sign-in links end with it, since each use of them looks the token up."""
-    tx.execute(update(tokens).where(tokens.c.id == token_id, tokens.c.revoked_at.is_(None)).values(revoked_at=tx.now))
-    row = tx.execute(select(*_COLUMNS).where(tokens.c.id == token_id)).first()
+    text = id_or_secret.strip()
+    which = tokens.c.id == int(text) if text.isdecimal() and len(text) < 19 else tokens.c.digest == digest(text)
+    tx.execute(update(tokens).where(which, tokens.c.revoked_at.is_(None)).values(revoked_at=tx.now))
+    row = tx.execute(select(*_COLUMNS).where(which)).first()
     if row is None:
-        raise NotFoundError(f"there is no token {token_id}; `nightsheet tokens list` shows the ids")
+        raise NotFoundError("there is no such token; `nightsheet tokens list` shows the ids")
     return Token(*row)
 
 

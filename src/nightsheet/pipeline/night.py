@@ -1,0 +1,57 @@
+"""Tonight's runs laid out in time: as they went, and as the rest are expected to go."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+
+from nightsheet.errors import NightsheetError
+from nightsheet.ledger import overview, queue
+from nightsheet.ledger.overview import Stint
+from nightsheet.ledger.run import State
+from nightsheet.pipeline.deployment import Deployment
+from nightsheet.schedules.forecast import Job, play
+from nightsheet.schedules.slots import next_slot
+from nightsheet.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Night:
+    now: datetime
+    stints: Sequence[Stint]
+    jobs: Sequence[Job]
+    """For each stint, when it was at work or is expected to be."""
+    end: datetime | None
+    """When the last of them ended, or is expected to."""
+    next_slot: datetime | None
+
+
+def night(deployment: Deployment) -> Night:
+    workspace = deployment.workspace
+    with deployment.ledger.read() as tx:
+        over, ahead, paused = overview.over_tonight(tx), overview.ahead(tx), queue.paused(tx)
+    now = tx.now
+    known = [stint.seconds for stint in (*over, *ahead) if stint.seconds is not None]
+    typical = median(known) if known else 0
+
+    def expected(stint: Stint) -> Job:
+        seconds = typical if stint.seconds is None else stint.seconds
+        if stint.state == State.RUNNING:
+            return Job(stint.source, stint.start, max(seconds, (now - stint.start).total_seconds()))
+        return Job(stint.source, max(stint.start, now), seconds)
+
+    played = play([expected(stint) for stint in ahead], workspace.settings.caps)
+    jobs = [Job(stint.source, stint.start, stint.seconds or 0) for stint in over] + played
+    end = max((job.end for job in played or jobs), default=None)
+    return Night(now, [*over, *ahead], jobs, end, _next_slot(workspace, now, list(paused)))
+
+
+def _next_slot(workspace: Workspace, now: datetime, paused: Sequence[str]) -> datetime | None:
+    slots: list[datetime] = []
+    for name in set(workspace.task_names()).difference(paused):
+        with suppress(NightsheetError):
+            task = workspace.task(name)
+            zones = {tenant.timezone for tenant in workspace.tenants_of(task)}
+            slots += (next_slot(task.cron, task.slot_zone(zone), now.replace(microsecond=0)) for zone in zones)
+    return min(slots, default=None)

@@ -1,0 +1,1 @@
+"""The tenant portal, the operator dashboard and the HTTP API."""

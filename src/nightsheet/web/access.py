@@ -1,0 +1,163 @@
+"""The one place that decides who is asking, and whose runs they may see."""
+
+import time
+from base64 import b64decode
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from nightsheet.errors import NotFoundError, UnavailableError
+from nightsheet.ledger import history, sessions, tokens
+from nightsheet.ledger.audit import Actor
+from nightsheet.ledger.database import Transaction
+from nightsheet.ledger.run import Run
+from nightsheet.ledger.sessions import Grant
+from nightsheet.pipeline.links import is_signed
+from nightsheet.web import cookies
+from nightsheet.web.site import Site, ThisSite
+
+USE_NOTED_EVERY = timedelta(minutes=10)
+_BEARER = HTTPBearer(auto_error=False, description="From `nightsheet tokens create`.")
+
+
+@dataclass(frozen=True)
+class Caller:
+    tenant: str | None
+    """The only tenant that it may see; None for an admin, who sees all."""
+    actor: Actor
+    grant: Grant | None = None
+    """None for the bearer of a signed link."""
+    may_trigger: bool = False
+
+    @property
+    def is_admin(self) -> bool:
+        return self.tenant is None
+
+    def run(self, tx: Transaction, run_id: int) -> Run:
+        """Another tenant's run is answered exactly as one that does not exist."""
+        with suppress(NotFoundError):
+            run = history.get(tx, run_id)
+            if self._sees(run.tenant):
+                return self.view(run)
+        raise HTTPException(404, f"there is no run {run_id}")
+
+    def runs(self, tx: Transaction, wanted: history.Filter, limit: int, before: int | None = None) -> list[Run]:
+        if wanted.tenant is not None and not self._sees(wanted.tenant):
+            return []
+        wanted = wanted if self.is_admin else replace(wanted, tenant=self.tenant)
+        return [self.view(run) for run in history.newest(tx, wanted, limit, before)]
+
+    def view(self, run: Run) -> Run:
+        """Errors, logs and notes can quote SQL and name files and machines, so a tenant's copy has none."""
+        return run if self.is_admin else replace(run, error=None, log=(), notes=(), worker=None)
+
+    def tenant_for(self, named: str | None) -> str:
+        """The tenant that a request is about. A tenant need not name itself."""
+        tenant = named or self.tenant
+        if tenant is None:
+            raise HTTPException(422, "tenant: an admin's request has to name one")
+        if not self._sees(tenant):
+            raise HTTPException(404, f'there is no tenant "{tenant}"')
+        return tenant
+
+    def _sees(self, tenant: str) -> bool:
+        return self.is_admin or tenant == self.tenant
+
+
+def identify(
+    request: Request, site: ThisSite, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> Caller | None:
+    """None if the request offers no token and has no session. A token that is offered has to be good."""
+    is_reading = request.method in cookies.READING
+    # A browser sends cookies and remembered passwords unasked, so by themselves those change nothing.
+    if secret := bearer.credentials if bearer else _password(request) if is_reading else None:
+        return admit(request, site, grant_of_token(site, secret))
+    if (session := cookies.session(request, site)) and (is_reading or cookies.is_own_form(request)):
+        with site.deployment.ledger.read() as tx:
+            grant = sessions.find(tx, session)
+        return admit(request, site, grant) if grant else None
+    return None
+
+
+MaybeCaller = Annotated[Caller | None, Depends(identify)]
+
+
+def required(caller: MaybeCaller) -> Caller:
+    if caller is None:
+        raise unauthorized("send a token, as `Authorization: Bearer TOKEN`, or sign in")
+    return caller
+
+
+AnyCaller = Annotated[Caller, Depends(required)]
+
+
+async def _admin(caller: AnyCaller) -> Caller:
+    if not caller.is_admin:
+        raise HTTPException(403, "this is for operators only")
+    return caller
+
+
+Admin = Annotated[Caller, Depends(_admin)]
+
+
+def grant_of_token(site: Site, secret: str) -> Grant:
+    with site.deployment.ledger.read() as tx:
+        token = tokens.by_secret(tx, secret.strip())
+    if token is None:
+        raise unauthorized("this token is unknown, has expired or was revoked")
+    if token.used_at is None or tx.now - token.used_at > USE_NOTED_EVERY:
+        with site.deployment.ledger.write() as tx:
+            tokens.note_use(tx, token)
+    return Grant(token, token.tenant)
+
+
+def admit(request: Request, site: Site, grant: Grant) -> Caller:
+    name = grant.token.label
+    if grant.tenant != grant.token.tenant or grant.person:
+        name = f"{grant.person or 'someone'}, signed in by {name}"
+    if grant.tenant is not None:
+        _require_active(site, grant.tenant)
+    may_trigger = grant.tenant is None or site.settings.web.tenants_may_trigger
+    caller = request.state.caller = Caller(grant.tenant, _actor(request, name), grant, may_trigger)
+    return caller
+
+
+def admit_link(request: Request, site: Site, run_id: int, expires: str, signature: str) -> Caller:
+    """The bearer of a signed link. Use it for that run's file and nothing else."""
+    with site.deployment.ledger.read() as tx:
+        found = history.get_many(tx, [run_id])
+    if not (found and is_signed(site.deployment, found[0], expires, signature)):
+        raise HTTPException(403, "this link is not valid; check that all of it was copied")
+    if int(expires) <= time.time():
+        raise HTTPException(410, "this link has expired; ask for a new one")
+    _require_active(site, found[0].tenant)
+    return Caller(found[0].tenant, _actor(request, "signed link"))
+
+
+def unauthorized(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def _require_active(site: Site, tenant_id: str) -> None:
+    registry = site.deployment.workspace.registry()
+    tenant = registry.tenants.get(tenant_id)
+    if tenant is None and any(problem.transient for problem in registry.problems):
+        raise UnavailableError("the list of tenants cannot be read")
+    if tenant is None or not tenant.active:
+        raise HTTPException(403, "this account is not active")
+
+
+def _password(request: Request) -> str | None:
+    """Excel keeps a Basic password out of the workbook, which it does not do for a header."""
+    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+    with suppress(ValueError):
+        return b64decode(encoded).decode().partition(":")[2] if scheme.lower() == "basic" else None
+    return None
+
+
+def _actor(request: Request, name: str) -> Actor:
+    return Actor(name, request.client.host if request.client else None)

@@ -1,0 +1,90 @@
+"""The JSON routes."""
+
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
+
+from nightsheet.errors import NightsheetError, NotFoundError, TransientError
+from nightsheet.ledger import audit, history, sessions
+from nightsheet.ledger.run import State
+from nightsheet.pipeline import orders
+from nightsheet.web import actions
+from nightsheet.web.access import AnyCaller
+from nightsheet.web.shapes import Id, LinkJson, RunJson, SignIn, Text, Trigger, problems
+from nightsheet.web.site import ThisSite, base_path
+
+router = APIRouter(prefix="/api")
+
+
+@router.get("/runs", response_model=list[RunJson], responses=problems())
+def list_runs(
+    request: Request,
+    response: Response,
+    site: ThisSite,
+    caller: AnyCaller,
+    tenant: Text | None = None,
+    report: Text | None = None,
+    task: Text | None = None,
+    state: State | None = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[Id | None, Query(description="Only runs with a lower id.")] = None,
+) -> Any:
+    """Runs, newest first. If there are more, the `Link` header gives the next page."""
+    with site.deployment.ledger.read() as tx:
+        runs = caller.runs(tx, history.Filter(tenant, report, task, state), limit + 1, before)
+    if len(runs) > limit:
+        url = request.url.include_query_params(before=runs[limit - 1].id)
+        is_public = url.netloc == urlsplit(site.settings.public_url).netloc
+        following = site.public(f"/api/runs?{url.query}") if is_public else url
+        response.headers["Link"] = f'<{following}>; rel="next"'
+    return [run.as_json() for run in runs[:limit]]
+
+
+@router.post("/runs", status_code=202, response_model=RunJson, responses=problems(400, 404, 429))
+def trigger_run(
+    response: Response,
+    site: ThisSite,
+    caller: AnyCaller,
+    wanted: Trigger,
+    idempotency_key: Annotated[str | None, Header(max_length=255)] = None,
+) -> Any:
+    """Queue one tenant's report, ahead of any backlog. A repeated `Idempotency-Key` gives the first run again."""
+    run = actions.trigger(site, caller, wanted, idempotency_key)
+    response.headers["Location"] = f"{base_path(site.settings)}/api/runs/{run.id}"
+    return run.as_json()
+
+
+@router.get("/runs/{id}", response_model=RunJson, responses=problems(404))
+def show_run(site: ThisSite, caller: AnyCaller, id: int) -> Any:
+    with site.deployment.ledger.read() as tx:
+        return caller.run(tx, id).as_json()
+
+
+@router.post("/runs/{id}/retry", status_code=202, response_model=RunJson, responses=problems(404, 409, 429))
+def retry_run(site: ThisSite, caller: AnyCaller, id: int) -> Any:
+    """Queue a failed, cancelled or skipped run again."""
+    return actions.retry(site, caller, id).as_json()
+
+
+@router.post("/runs/{id}/cancel", response_model=RunJson, responses=problems(404, 409))
+def cancel_run(site: ThisSite, caller: AnyCaller, id: int) -> Any:
+    """End a run that is pending or running."""
+    return actions.cancel(site, caller, id).as_json()
+
+
+@router.post("/sign-in-links", status_code=201, response_model=LinkJson, responses=problems(400, 404))
+def create_sign_in_link(site: ThisSite, caller: AnyCaller, wanted: SignIn) -> Any:
+    """A short-lived address that signs one browser in to a tenant's portal, once."""
+    tenant, lifetime = caller.tenant_for(wanted.tenant), site.settings.web.sign_in_link_lifetime
+    try:
+        orders.active_tenant(site.deployment.workspace, tenant)
+    except TransientError:
+        raise
+    except NightsheetError as error:
+        raise HTTPException(404 if isinstance(error, NotFoundError) else 422, str(error)) from None
+    assert caller.grant
+    with site.deployment.ledger.write() as tx:
+        code = sessions.start(tx, "link", sessions.Grant(caller.grant.token, tenant, wanted.person), lifetime)
+        audit.record_access(tx, caller.actor, "sign-in-link", tenant, wanted.person or "")
+    return {"url": site.public(f"/sign-in/link?code={code}"), "expires_at": (tx.now + lifetime).isoformat()}

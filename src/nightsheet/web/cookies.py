@@ -1,0 +1,58 @@
+"""The session cookie, and what keeps other sites from using it."""
+
+import hmac
+
+from fastapi import HTTPException, Request, Response
+
+from nightsheet.web.site import Site, ThisSite
+
+READING = ("GET", "HEAD")
+
+
+def session(request: Request, site: Site) -> str | None:
+    return request.cookies.get(_name(request, site))
+
+
+def set_session(request: Request, site: Site, response: Response, secret: str) -> None:
+    """An empty secret takes the cookie away. It is Lax, since a sign-in link arrives from another site."""
+    seconds = int(site.settings.web.session_lifetime.total_seconds()) if secret else 0
+    secure = _is_secure(request, site)
+    response.set_cookie(_name(request, site), secret, seconds, secure=secure, httponly=True, samesite="lax")
+
+
+def csrf_token(request: Request, site: Site) -> str:
+    return hmac.new((session(request, site) or "").encode(), b"csrf", "sha256").hexdigest()
+
+
+async def refuse_other_sites(request: Request, site: ThisSite) -> None:
+    if relation := request.headers.get("sec-fetch-site"):
+        is_ours = relation in ("same-origin", "none")
+    elif origin := request.headers.get("origin"):  # over plain HTTP, browsers send only this
+        is_ours = origin.partition("://")[2] == request.headers.get("host") or site.public("/").startswith(f"{origin}/")
+    else:
+        is_ours = True
+    if not is_ours:
+        raise HTTPException(403, "this form was sent from another site")
+
+
+async def check_form(request: Request, site: ThisSite) -> None:
+    """A session counts for a POST only once the form has proved here to come from one of its own pages."""
+    if request.method not in READING and session(request, site):
+        await refuse_other_sites(request, site)
+        offered = str((await request.form()).get("csrf", ""))
+        if not hmac.compare_digest(offered.encode(errors="replace"), csrf_token(request, site).encode()):
+            raise HTTPException(403, "this form is out of date; reload its page and try again")
+        request.state.is_own_form = True
+
+
+def is_own_form(request: Request) -> bool:
+    return getattr(request.state, "is_own_form", False)
+
+
+def _is_secure(request: Request, site: Site) -> bool:
+    return request.scope["scheme"] == "https" or site.settings.public_url.lower().startswith("https:")
+
+
+def _name(request: Request, site: Site) -> str:
+    """With the prefix, no other host of the same domain can plant a session."""
+    return "__Host-nightsheet" if _is_secure(request, site) else "nightsheet"

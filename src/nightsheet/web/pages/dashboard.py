@@ -1,0 +1,66 @@
+"""The operator's overviews: tonight, and tenants by night."""
+
+from fastapi import APIRouter, Request, Response
+
+from nightsheet.ledger import history, overview, tally
+from nightsheet.ledger.run import State
+from nightsheet.periods import DAY
+from nightsheet.pipeline.status import status
+from nightsheet.web import grid
+from nightsheet.web.access import Admin, AnyCaller
+from nightsheet.web.rendering import redirect, render
+from nightsheet.web.shapes import Page, Text
+from nightsheet.web.site import ThisSite
+
+LISTED = 6
+TENANTS_PER_PAGE = 50
+
+router = APIRouter()
+
+
+@router.get("/")
+def tonight(request: Request, site: ThisSite, caller: AnyCaller) -> Response:
+    if not caller.is_admin:
+        return redirect(request, "/portal")
+    health, picture = status(site.deployment), site.picture()
+    with site.deployment.ledger.read() as tx:
+        failed = caller.runs(tx, history.Filter(state=State.FAILED), LISTED)
+        upcoming = [run for run in history.get_many(tx, picture.first_in_line) if not run.finished_at]
+        latest = [] if upcoming else caller.runs(tx, history.Filter(), LISTED)
+    return render(
+        request,
+        "tonight",
+        status=health,
+        picture=picture,
+        failed=[run for run in failed if run.finished_at and run.finished_at > tx.now - tally.NIGHT],
+        upcoming=sorted(upcoming, key=lambda run: (run.state != State.RUNNING, run.not_before)),
+        latest=latest,
+        tenants=site.deployment.workspace.registry().tenants,
+    )
+
+
+@router.get("/tenants")
+def tenants(request: Request, site: ThisSite, _: Admin, q: Text = "", failed: bool = False, page: Page = 1) -> Response:
+    everyone = site.deployment.workspace.registry().tenants
+    sought = q.strip().casefold()
+    found = [one for one in everyone.values() if not sought or sought in f"{one.id}\n{one.name}".casefold()]
+    with site.deployment.ledger.read() as tx:
+        troubled = overview.failed_tenants(tx, tx.now - (grid.NIGHTS - 1) * DAY)
+        with_failures = [one for one in found if one.id in troubled]
+        chosen = with_failures if failed else found
+        shown = chosen[(page - 1) * TENANTS_PER_PAGE : page * TENANTS_PER_PAGE]
+        outcomes = overview.outcomes(tx, [one.id for one in shown], tx.now - (grid.NIGHTS + 1) * DAY)
+    return render(
+        request,
+        "tenants",
+        has_tenants=bool(everyone),
+        q=q,
+        failed=failed,
+        found=len(found),
+        with_failures=len(with_failures),
+        total=len(chosen),
+        page=page,
+        skipped=(page - 1) * TENANTS_PER_PAGE,
+        shown=shown,
+        grid=grid.arrange(outcomes, tx.now.date()),
+    )

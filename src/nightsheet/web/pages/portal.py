@@ -1,0 +1,59 @@
+"""A tenant's own page: its reports by period. An operator can open anyone's."""
+
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from nightsheet.ledger import history
+from nightsheet.ledger.run import State
+from nightsheet.pipeline.shelf import offered_reports, readable_reports
+from nightsheet.web.access import AnyCaller
+from nightsheet.web.rendering import redirect, render
+from nightsheet.web.shapes import Page, Text
+from nightsheet.web.site import ThisSite
+
+PERIODS_PER_PAGE = 31
+MAX_UNDER_WAY = 5
+
+router = APIRouter()
+
+
+@router.get("/portal")
+def portal(
+    request: Request, site: ThisSite, caller: AnyCaller, tenant: Text = "", report: Text = "", page: Page = 1
+) -> Response:
+    if caller.is_admin and not tenant:
+        return redirect(request, "/tenants")
+    workspace, tenant = site.deployment.workspace, caller.tenant_for(tenant)
+    listed, defined = workspace.registry().tenants.get(tenant), readable_reports(workspace)
+    with site.deployment.ledger.read() as tx:
+        filed = history.reports_with_files(tx, tenant)
+        names = sorted({*offered_reports(workspace, tenant), *filed})
+        if not (listed or filed):
+            raise HTTPException(404, f'there is no tenant "{tenant}"')
+        if report and report not in names:
+            raise HTTPException(404, f'there is no report "{report}"')
+        report = report or next(iter(filed or names), "")
+        latest = {name: caller.view(history.latest_file(tx, tenant, name)) for name in filed}
+        files = history.files_by_period(tx, tenant, report, PERIODS_PER_PAGE + 1, (page - 1) * PERIODS_PER_PAGE)
+        under_way = [
+            run
+            for state in (State.RUNNING, State.PENDING)
+            for run in caller.runs(tx, history.Filter(tenant=tenant, state=state), MAX_UNDER_WAY)
+        ]
+    whose = {"tenant": tenant} if caller.is_admin else {}
+    return render(
+        request,
+        "portal",
+        tenant_id=tenant,
+        tenant=listed,
+        whose=whose,
+        titles={name: defined[name].title if name in defined else name for name in names},
+        latest=latest,
+        report=report,
+        files=[caller.view(run) for run in files[:PERIODS_PER_PAGE]],
+        page=page,
+        has_older=len(files) > PERIODS_PER_PAGE,
+        under_way=under_way[:MAX_UNDER_WAY],
+        stable_address=site.public(f"/api/runs/latest/file?{urlencode(whose | {'report': report})}"),
+    )

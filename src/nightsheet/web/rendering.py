@@ -1,0 +1,59 @@
+"""From a template and its values to a page."""
+
+import hashlib
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from urllib.parse import urlencode
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nightsheet.web import cookies, wording
+
+ASSETS = {path.name: path.read_bytes() for path in Path(__file__).with_name("static").iterdir()}
+
+_templates = Environment(
+    loader=PackageLoader("nightsheet.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["edition"] = hashlib.sha256(b"".join(sorted(ASSETS.values()))).hexdigest()[:12]
+_templates.filters.update(
+    {
+        words.__name__: words
+        for words in (
+            wording.counted,
+            wording.distance,
+            wording.duration,
+            wording.number,
+            wording.period,
+            wording.sentence,
+            wording.state,
+            wording.when,
+        )
+    }
+)
+
+
+def address(request: Request, path: str, /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"{request.app.root_path}{path}{'?' if given else ''}{given}"
+
+
+def redirect(request: Request, path: str, /, **query: object) -> Response:
+    return RedirectResponse(address(request, path, **query), 303)
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
+    common = {
+        "url": partial(address, request),
+        "viewer": getattr(request.state, "caller", None),
+        "csrf": cookies.csrf_token(request, request.app.state.site),
+        "now": datetime.now(UTC),
+    }
+    return HTMLResponse(_templates.get_template(f"{template}.html").render(common | values), status)

@@ -1,0 +1,83 @@
+"""What the API takes and gives."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from nightsheet.ledger.history import MAX_ID
+from nightsheet.ledger.run import State
+
+Text = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00]*$")]
+Id = Annotated[int, Field(ge=1, le=MAX_ID)]
+Page = Annotated[int, Field(ge=1, le=1_000_000)]
+Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+
+
+class RunJson(BaseModel):
+    """Times are on the tenant's clock."""
+
+    model_config = ConfigDict(title="Run")
+
+    id: int
+    tenant: str
+    report: str
+    task: str | None
+    slot: Time | None
+    period: str
+    period_start: Time
+    period_end: Time
+    not_before: Time
+    state: State
+    attempts: int
+    started_at: Time | None
+    finished_at: Time | None
+    rows: int | None
+    bytes: int | None
+    sha256: str | None
+    error: str | None = Field(description="Always null for a tenant.")
+    notes: list[str] = Field(description="Always empty for a tenant.")
+
+
+class Trigger(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tenant: Text | None = Field(None, description="A tenant's token may leave it out.")
+    report: Text
+    period: Text | None = Field(None, description="By default, the last complete one.", examples=["2026-03-08"])
+
+
+class SignIn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    tenant: Text | None = Field(None, description="A tenant's token may leave it out.")
+    person: Text | None = Field(None, description="Who this is in your application, for the audit trail.")
+
+
+class LinkJson(BaseModel):
+    model_config = ConfigDict(title="Link")
+
+    url: str
+    expires_at: Time
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+_PROBLEMS = {
+    400: "The body cannot be read.",
+    401: "No token, or one that is unknown, expired or revoked.",
+    403: "Not allowed for this token or link, or its tenant is not active.",
+    404: "No such thing, or it is another tenant's.",
+    409: "The run's state does not allow it.",
+    410: "The file is gone, or the link has expired.",
+    416: "The range is outside the file.",
+    422: "The request is wrong; `detail` says how.",
+    429: "Too many runs were asked for; see `Retry-After`.",
+    503: "The ledger or the file store is down.",
+}
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The error responses of a route, for OpenAPI: these, and those that any route may give."""
+    return {status: {"model": Problem, "description": _PROBLEMS[status]} for status in (401, 403, 422, 503, *statuses)}

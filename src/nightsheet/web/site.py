@@ -1,0 +1,40 @@
+"""What every request works on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Request
+
+from nightsheet.pipeline.deployment import Deployment
+from nightsheet.settings import Settings
+from nightsheet.web.picture import Picture
+
+
+@dataclass(frozen=True)
+class Site:
+    deployment: Deployment
+    wake: Callable[[], None]
+    """Has the workers woken for the runs that are due. It returns at once, and never fails."""
+    picture: Callable[[], Picture]
+
+    @property
+    def settings(self) -> Settings:
+        return self.deployment.workspace.settings
+
+    def public(self, path: str) -> str:
+        return self.settings.public_url.rstrip("/") + path
+
+
+def base_path(settings: Settings) -> str:
+    """The path under which a proxy shows the site, such as /sheets; usually none."""
+    return urlsplit(settings.public_url).path.rstrip("/")
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+ThisSite = Annotated[Site, Depends(_site)]

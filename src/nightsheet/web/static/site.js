@@ -1,0 +1,65 @@
+// Every page works without this. It keeps live pages fresh, and helps to choose files for a zip.
+
+const main = document.querySelector("main");
+const FOCUSABLE = "a, button, input";
+
+function identity(element) {
+  return [element.href, element.form?.action, element.id, element.ariaLabel].join();
+}
+
+function isInUse(part) {
+  const selection = getSelection();
+  return part.querySelector(":checked") || (!selection.isCollapsed && selection.containsNode(part, true));
+}
+
+// Only the parts that changed are replaced, and the keyboard's place is kept.
+function adopt(page) {
+  const fresh = page.querySelector("main");
+  const focused = document.activeElement;
+  const [olds, news] = [[...main.children], [...fresh.children]];
+  if (olds.length !== news.length) main.replaceChildren(...news);
+  else olds.forEach((old, at) => old.isEqualNode(news[at]) || isInUse(old) || old.replaceWith(news[at]));
+  if (!focused.isConnected) {
+    const same = [...main.querySelectorAll(FOCUSABLE)].find((element) => identity(element) === identity(focused));
+    (same ?? main).focus({ preventScroll: true });
+  }
+  main.dataset.refresh = fresh.dataset.refresh;
+  document.title = page.title;
+}
+
+async function refresh() {
+  const response = await fetch(location.href, { headers: { Accept: "text/html" } });
+  if (response.redirected) return location.reload(); // the session has ended
+  if (!response.ok) throw new Error(response.statusText);
+  adopt(new DOMParser().parseFromString(await response.text(), "text/html"));
+}
+
+async function keepFresh() {
+  while (Number(main.dataset.refresh)) {
+    await new Promise((resolve) => setTimeout(resolve, main.dataset.refresh * 1000));
+    if (document.hidden || main.querySelector(":active")) continue;
+    document.querySelector(".offline").hidden = await refresh().then(() => true, () => false);
+  }
+}
+
+function chosen(form) {
+  return form.querySelectorAll("[name=run]:checked");
+}
+
+document.addEventListener("change", ({ target }) => {
+  const all = target.form?.querySelector("[data-all]");
+  if (!all) return;
+  const boxes = target.form.querySelectorAll("[name=run]");
+  if (target === all) boxes.forEach((box) => (box.checked = all.checked));
+  all.checked = chosen(target.form).length === boxes.length;
+  all.indeterminate = !all.checked && chosen(target.form).length > 0;
+  all.setCustomValidity("");
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-zip]") && !chosen(target.form).length) {
+    target.form.querySelector("[data-all]").setCustomValidity("Choose the periods to put in the zip.");
+  }
+});
+
+keepFresh();

@@ -1,0 +1,112 @@
+"""Files as HTTP responses, a chunk at a time."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+from unicodedata import normalize
+from urllib.parse import quote
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zoneinfo import ZoneInfo
+
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
+
+from nightsheet.ledger.run import Run
+from nightsheet.pipeline.files import file_name, stored_file
+from nightsheet.storage.store import Store, Stored
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+ZIP = "application/zip"
+CHUNK_BYTES = 256 * 1024
+
+
+def not_modified(request: Request, stored: Stored) -> Response | None:
+    known = {tag.strip().removeprefix("W/") for tag in request.headers.get("if-none-match", "").split(",")}
+    return Response(status_code=304, headers=_validators(stored)) if known & {_etag(stored), "*"} else None
+
+
+def workbook(request: Request, file: BinaryIO, stored: Stored, name: str) -> Response:
+    part = _part(request, stored)
+    span = part or range(stored.bytes)
+    headers = _validators(stored) | _attachment(name) | {"Accept-Ranges": "bytes", "Content-Length": str(len(span))}
+    if part:
+        headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{stored.bytes}"
+    return StreamingResponse(_chunks(file, span), 206 if part else 200, headers, XLSX)
+
+
+def bundle(store: Store, runs: Sequence[Run], name: str) -> Response:
+    return StreamingResponse(_zipped(store, runs), headers=_attachment(name), media_type=ZIP)
+
+
+def _etag(stored: Stored) -> str:
+    return f'"{stored.sha256}"'
+
+
+def _validators(stored: Stored) -> dict[str, str]:
+    return {"ETag": _etag(stored), "Cache-Control": "private, no-cache"}
+
+
+def _attachment(name: str) -> dict[str, str]:
+    """Old clients read only `filename`, which has to be ASCII."""
+    plain = re.sub(r"[^\w.+-]", "", normalize("NFKD", name), flags=re.ASCII).lstrip("_-")
+    exact = "" if plain == name else f"; filename*=UTF-8''{quote(name, safe='')}"
+    return {"Content-Disposition": f'attachment; filename="{plain}"{exact}'}
+
+
+def _part(request: Request, stored: Stored) -> range | None:
+    """The one range that is asked for. As HTTP allows, any other form of the header gets the whole file."""
+    match = re.fullmatch(r"bytes=([0-9]{0,30})-([0-9]{0,30})", request.headers.get("range", "").lower())
+    if not (match and any(match.groups())) or request.headers.get("if-range", _etag(stored)) != _etag(stored):
+        return None
+    first, last = match.groups()
+    if first:
+        part = range(int(first), min(int(last) + 1, stored.bytes) if last else stored.bytes)
+    else:
+        part = range(max(stored.bytes - int(last), 0), stored.bytes)
+    if not part:
+        raise HTTPException(416, "that range is not in the file", {"Content-Range": f"bytes */{stored.bytes}"})
+    return part
+
+
+def _chunks(file: BinaryIO, span: range) -> Iterator[bytes]:
+    file.seek(span.start)
+    left = len(span)
+    while left:
+        if not (chunk := file.read(min(CHUNK_BYTES, left))):
+            raise EOFError("the file was cut short while it was being sent")
+        left -= len(chunk)
+        yield chunk
+
+
+class _Pipe(io.RawIOBase):
+    """Takes what ZipFile writes. Since it cannot seek, ZipFile never goes back to what was sent."""
+
+    def __init__(self) -> None:
+        self._written = bytearray()
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self._written += data
+        return len(data)
+
+    def take(self) -> bytes:
+        taken, self._written = bytes(self._written), bytearray()
+        return taken
+
+
+def _zipped(store: Store, runs: Sequence[Run]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with ZipFile(pipe, "w") as archive:
+        for run in runs:
+            stored, name = stored_file(run), file_name(run)
+            if name in archive.namelist():
+                name = name.removesuffix(".xlsx") + f"_run-{run.id}.xlsx"
+            made = (run.finished_at or run.created_at).astimezone(ZoneInfo(run.period.zone or "UTC"))
+            entry = ZipInfo(name, made.timetuple()[:6])
+            # Readers that stream cannot find the end of a stored entry whose size comes after it.
+            entry.compress_type, entry.file_size = ZIP_DEFLATED, stored.bytes
+            with store.open(stored) as file, archive.open(entry, "w") as member:
+                for chunk in _chunks(file, range(stored.bytes)):
+                    member.write(chunk)
+                    yield pipe.take()
+    yield pipe.take()
