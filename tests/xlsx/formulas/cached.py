@@ -29,6 +29,6 @@ def cached_cells(path):
 
 def same(ours, theirs):
     """LibreOffice saves 15 digits, and may save a logical as a number."""
-    if isinstance(ours, float | bool) and isinstance(theirs, int | float):
+    if isinstance(ours, int | float) and isinstance(theirs, int | float):
         return math.isclose(ours, theirs, rel_tol=1e-11, abs_tol=1e-11)
     return ours == theirs or (ours == "" and theirs is None)

@@ -95,7 +95,7 @@ def random_model(seed, rows, columns, cells):
 
     data = {
         "Id": list(range(1, rows + 1)),
-        "Region": column("North", "NORTH", "South", "East", "West end", "Émile", None),
+        "Region": column("North", "NORTH", "South", "East", "West end", "Émile", "", None),
         "Amount": column(*[cents] * 8, 0, None),
         "Quantity": column(1, 2, 3, 3, 7, 12),
         "Mixed": column(cents, 7, 0, "n/a", "a*b", None),

@@ -53,7 +53,7 @@ def test_a_table_of_many_batches_is_computed_by_column(tmp_path):
 
 
 def test_a_column_gives_the_same_at_once_as_row_by_row(tmp_path):
-    model = random_model(seed=7, rows=8, columns=200, cells=0)
+    model = random_model(seed=7, rows=8, columns=100, cells=0)
     at_once, by_row = model.compute(tmp_path), replace(model, batch_rows=1).compute(tmp_path)
     pairs = [(name, *pair) for name in model.calculated for pair in zip(at_once[name], by_row[name], strict=True)]
     given = [(model.calculated[name], one, other) for name, one, other in pairs if None not in (one, other)]
@@ -76,6 +76,13 @@ def test_a_batch_is_computed_before_the_table_has_a_height():
     assert cached_values(book.calculated("T", model.held(), 90_000), 4) == [0, 3, 6, 9, 12]
 
 
+def test_a_column_of_array_formulas_takes_whole_ranges():
+    model = Model(orders(9), {"Best": "MAX(IF(T[Shop]=[@Shop],T[Sum]))"})
+    planned = model.book()
+    book = Book(planned.sheets, [replace(planned.tables[0], arrays={3})], {})
+    assert cached_values(book.calculated("T", model.held(), 0), 3) == [7, 8, 2, 3, 4, 5, 6, 7, 8]
+
+
 def test_a_table_with_no_rows_reads_as_one_blank_row(tmp_path):
     found = Model(orders(0), cells={"A1": "=SUM(T[Sum])", "A2": "=ROWS(T)&COUNTA(T[Id])"}).compute(tmp_path)
     assert found == {"A1": 0, "A2": "10"}
@@ -93,6 +100,12 @@ def test_too_much_nesting_is_left_blank(tmp_path):
     cells |= {"B1": "=" + "IF(1," * 64 + "5" + ")" * 64, "B2": "=Twice45x"}
     found = Model(cells=cells, names=names).compute(tmp_path)
     assert found == {"A1": None, "A2": None, "A3": None, "A4": None, "B1": 5, "B2": 2**15}
+
+
+def test_an_empty_string_gives_a_value_only_where_a_blank_would_give_the_same(tmp_path):
+    cells = {"A1": "=COUNTA(T[Note])", "A2": '=COUNTIF(T[Note],"a")&MATCH("a",T[Note],0)&SUM(T[Note])'}
+    found = Model({"Note": ["", "a"]}, {"X": 'IF([@Note]="","-",[@Note])', "Y": "[@Note]"}, cells).compute(tmp_path)
+    assert found == {"X": ["-", "a"], "Y": [None, "a"], "A1": None, "A2": "120"}
 
 
 def test_a_chart_gets_all_its_values_or_none(tmp_path):

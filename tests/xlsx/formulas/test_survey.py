@@ -5,7 +5,7 @@ from nightsheet.xlsx.formulas.text import parse
 from tests.xlsx.formulas.models import Model
 
 DATA = {"Id": [1], "Shop": ["a"], "Price": [1], "Count": [1]}
-CELLS = {"A1": 0.2, "A2": "=A1*2", "A3": "=ROWS(T)", "B1": "a", "C1": 5}
+CELLS = {"A1": "{{tax.rate}}", "A2": "=A1*2", "A3": "=ROWS(T)", "B1": "a", "C1": 5}
 
 
 def test_cells_that_stay_blank_are_listed_with_the_reason():
@@ -17,6 +17,8 @@ def test_cells_that_stay_blank_are_listed_with_the_reason():
         "A5": "=SUM(T[Luck])",
         "B1": "=YEAR(MIN(T[Price]))/COUNT(T[Id])",
         "B2": '=SUMIF(T[Shop],"a",INDEX(T[[Id]:[Count]],0,MATCH(Data!B2,T[#Headers],0)))',
+        "B4": "{{period.start}}",
+        "B5": '=TEXT(B4,"mmmm")',
         "B3": "=VLOOKUP(1,T,3,FALSE)+INDEX(T,Data!A2,4)",
     }
     blanks = survey(Model(DATA, {"Luck": "RAND()", "Fine": "N(F1)+[@Price]"}, cells).book()).blanks

@@ -11,7 +11,7 @@ import polars as pl
 
 from nightsheet.columns import text_field, value_field
 from nightsheet.xlsx.formulas.parts import Part, where
-from nightsheet.xlsx.formulas.values import BLANK, DOUBT, LOGICAL, NUMBER, TEXT, Values, chain
+from nightsheet.xlsx.formulas.values import BLANK, DOUBT, EMPTY, LOGICAL, NUMBER, TEXT, Values, chain
 
 _MEMORY_BYTES = 8_000_000
 
@@ -83,6 +83,7 @@ def held_values(values: pl.Series | None, texts: pl.Series | None, start: int, c
         kind, number = _filled(values.slice(start, count), LOGICAL if values.dtype == pl.Boolean else NUMBER, kind)
     if texts is not None:
         kind, text = _filled(texts.slice(start, count), TEXT, kind)
+        kind = where((kind == TEXT) & (text == ""), EMPTY, kind)
     result = Values(kind, number, text)
     return result.take(0) if count == 1 else result
 

@@ -7,7 +7,7 @@ import polars as pl
 from nightsheet.batches import fields_of
 from nightsheet.xlsx.formulas.balances import step
 from nightsheet.xlsx.formulas.batches import held_values
-from nightsheet.xlsx.formulas.evaluation import frames, result
+from nightsheet.xlsx.formulas.evaluation import Mode, frames, result
 from nightsheet.xlsx.formulas.functions.aggregates import total
 from nightsheet.xlsx.formulas.functions.registry import Place
 from nightsheet.xlsx.formulas.grids import SUBTOTAL_VIEWS, Range, View
@@ -19,8 +19,8 @@ from nightsheet.xlsx.formulas.text import Formula
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DOUBT,
+    EARLY,
     NUMBER,
-    OWN_ROW,
     PENDING,
     Error,
     RowByRowError,
@@ -63,7 +63,7 @@ class BodyReader:
             if not self._book.dry and any(0 <= row - top < count for row in self._book.sheet(self.sheet).hidden_rows):
                 return Values(DOUBT)
         if self._book.dry:
-            return self._dry(index, start, count, OWN_ROW if view is View.OWN_ROW else PENDING)
+            return self._dry(index, start, count, EARLY if view is View.OWN_ROW else PENDING)
         if view is View.STEPS:
             return self._steps(index, start, count)
         if isinstance(content, int) and count == 1:
@@ -149,7 +149,8 @@ class BodyReader:
         formula = formulas[written_in]
         place = Place(self.table.top + start, self.table.left + index, count, self._book.date1904)
         scope = Scope(self._book, self._book.sheet(self.sheet), place, formula.refs, (start - written_in, 0), self)
-        return result(tree(formula.tokens) if instead is None else instead, scope)
+        mode = Mode.ARRAY if index in self.table.arrays else Mode.SINGLE
+        return result(tree(formula.tokens) if instead is None else instead, scope, mode)
 
     def _formulas(self, index: int) -> tuple[Formula, ...]:
         content = self._contents[index]

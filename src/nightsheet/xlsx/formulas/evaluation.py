@@ -53,10 +53,11 @@ def frames(formula: Formula) -> int:
         return 30
 
 
-def result(node: Node, scope: Scope) -> Values:
+def result(node: Node, scope: Scope, mode: Mode = Mode.SINGLE) -> Values:
     """What the formula's cells show."""
-    operand = _argument(node, scope, Mode.SINGLE, "e")
-    assert isinstance(operand, Values)
+    operand = _argument(node, scope, mode, "e")
+    if not isinstance(operand, Values):
+        raise UnsupportedError("gives several values for one cell")
     return shown(operand)
 
 

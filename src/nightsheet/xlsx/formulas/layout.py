@@ -41,6 +41,7 @@ class Table:
     """`top` and `height` are those of the body. A Table that no query fills has its cells in the sheet.
 
     `body` is keyed by index into `columns`, and a column that it lacks is empty. `rows` is None until data is at hand.
+    `arrays` are the columns whose formulas are array formulas.
     """
 
     name: str
@@ -53,3 +54,4 @@ class Table:
     totals: bool
     body: Mapping[int, Content] | None = None
     rows: Batches | None = None
+    arrays: Collection[int] = ()

@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from nightsheet.placeholders import PLACEHOLDER
 from nightsheet.xlsx.formulas.evaluation import Mode, evaluate, frames, result
 from nightsheet.xlsx.formulas.functions.registry import Place
 from nightsheet.xlsx.formulas.grids import SUBTOTAL_VIEWS, View
@@ -15,6 +16,7 @@ from nightsheet.xlsx.formulas.text import Formula
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DOUBT,
+    EARLY,
     SOME_ERROR,
     UnsupportedError,
     Values,
@@ -105,6 +107,8 @@ class SheetReader:
                 return Values(BLANK)
             if row in self.hidden_rows:  # the codes under 100 skip it only if a filter hid it
                 return Values(BLANK if view is View.NO_SUBTOTALS_OR_HIDDEN else DOUBT)
+        if self._book.dry and isinstance(formula, str) and PLACEHOLDER.search(formula):
+            return Values(EARLY)
         if not isinstance(formula, Formula):
             return single(formula)
         agenda = self._book.agenda

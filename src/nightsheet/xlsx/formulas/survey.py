@@ -9,7 +9,7 @@ from nightsheet.xlsx.formulas.book import Book
 from nightsheet.xlsx.formulas.grids import View
 from nightsheet.xlsx.formulas.layout import ArrayFormula
 from nightsheet.xlsx.formulas.text import Formula
-from nightsheet.xlsx.formulas.values import DOUBT, OWN_ROW, SOME_ERROR
+from nightsheet.xlsx.formulas.values import DOUBT, EARLY, SOME_ERROR
 
 _NO_VALUE = (DOUBT, SOME_ERROR)
 _DEPENDS = "depends on a value that only Excel can tell"
@@ -36,7 +36,7 @@ class Survey:
 
 
 def survey(book: Book, also: Iterable[Formula] = ()) -> Survey:
-    """`also` are the references of charts."""
+    """`book` is the template with its placeholders still in it, and `also` are the references of charts."""
     dry = Book(book.sheets, book.tables, book.names, book.date1904, dry=True)
     blanks = [blank for sheet in book.sheets for blank in _blank_cells(dry, sheet.name)]
     for formula in also:
@@ -45,7 +45,7 @@ def survey(book: Book, also: Iterable[Formula] = ()) -> Survey:
     streams = {}
     for name, body in dry.bodies.items():
         kinds = _calculated_kinds(dry, body)
-        streams[name] = not body.reads_other_rows and all(kind <= OWN_ROW for kind in kinds.values())
+        streams[name] = not body.reads_other_rows and all(kind <= EARLY for kind in kinds.values())
         for index in (index for index, kind in kinds.items() if kind in _NO_VALUE):
             reason = dry.agenda.reasons.get((body, 0, index)) or dry.agenda.reasons.get((body, 1, index), _DEPENDS)
             blanks.append(Blank(body.sheet, body.table.top, body.table.left + index, reason))

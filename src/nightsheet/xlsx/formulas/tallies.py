@@ -12,7 +12,17 @@ import polars as pl
 
 from nightsheet.xlsx.formulas.grids import Array, Grid, Range, remember, windows
 from nightsheet.xlsx.formulas.parts import Part, greatest, least, one_if, spread, varies, where
-from nightsheet.xlsx.formulas.values import BLANK, DOUBT, LOGICAL, NUMBER, SOME_ERROR, RowByRowError, Values, choose
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    DOUBT,
+    LOGICAL,
+    NUMBER,
+    SOME_ERROR,
+    RowByRowError,
+    Values,
+    choose,
+    emptied,
+)
 
 _WIDEST_BAND = 400
 _MOST_SUMMED_EXACTLY = 1000
@@ -43,6 +53,7 @@ _MERGE: dict[str, Callable[[Part, Part], Part]] = {"sum": operator.add, "min": l
 
 def each(values: Values) -> Tally:
     """The tally of each value by itself."""
+    values = emptied(values)
     kind, number, _ = values.parts
     is_number, fault = kind == NUMBER, values.fault
     return Tally(

@@ -16,6 +16,7 @@ from nightsheet.xlsx.formulas.parts import (
     compute,
     contains,
     greatest,
+    least,
     lower,
     no,
     one_if,
@@ -58,8 +59,11 @@ ERROR_CODES = {
     NUM: "#NUM!",
     NA: "#N/A",
 }
-# Kinds that are not known: data of the formula's own row or of any other, while none is at hand, and all the rest.
-OWN_ROW, PENDING, DOUBT = range(12, 15)
+# Kinds that are not known. Before there is data, a value is EARLY if it is known by the time its row arrives, as a
+# placeholder or that row's own data is, and otherwise PENDING.
+EARLY, PENDING, DOUBT = range(12, 15)
+# A query's empty string is text to Excel and a blank to LibreOffice. It is unknown, except through `emptied`.
+EMPTY = 15
 
 _ERROR_KINDS = {code: kind for kind, code in ERROR_CODES.items()}
 MONTH_NAMES = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
@@ -143,7 +147,12 @@ def choose(condition: Part, then: Values, otherwise: Values) -> Values:
 
 def shown(values: Values) -> Values:
     """A formula that comes to a blank shows 0."""
-    return choose(values.kind == BLANK, Values(NUMBER), values)
+    return choose(values.kind == BLANK, Values(NUMBER), values.unless(values.kind == EMPTY))
+
+
+def emptied(values: Values) -> Values:
+    """For uses in which empty text and a blank come to the same."""
+    return choose(values.kind == EMPTY, Values(TEXT), values)
 
 
 def stack(cells: Sequence[Values]) -> Values:
@@ -170,7 +179,7 @@ def faulted(result: Values, faults: Iterable[Part]) -> Values:
         if some(fault > 0):
             clash = (found > 0) & (fault > 0) & (fault != found)
             found = greatest(greatest(found, fault), where(clash, SOME_ERROR, 0))
-    return result.unless(found > 0, found)
+    return result.unless(found > 0, least(found, DOUBT))
 
 
 def reads_as_number(text: Part) -> Part:
@@ -194,6 +203,7 @@ def as_number(values: Values) -> Values:
 
 
 def as_text(values: Values) -> Values:
+    values = emptied(values)
     result = Values(where(values.kind > LOGICAL, values.kind, TEXT), text=values.text).unless(values.kind == LOGICAL)
     if not some(is_number := values.kind == NUMBER):
         return result

@@ -15,6 +15,7 @@ from nightsheet.xlsx.formulas.tallies import Tally, each, merge, tally
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DIV0,
+    EMPTY,
     LOGICAL,
     NUMBER,
     SOME_ERROR,
@@ -23,6 +24,7 @@ from nightsheet.xlsx.formulas.values import (
     UnsupportedError,
     Values,
     as_number,
+    emptied,
     faulted,
     numbers,
     shown,
@@ -59,16 +61,26 @@ def count_filled(found: Tally) -> Values:
 
 def _over(finish: Callable[[Tally], Values], *operands: Operand) -> Values:
     """Text or a blank that is given directly may or may not have come as a reference, and so may or may not count."""
-    if finish is count_filled and any(isinstance(operand, Array) for operand in operands):
-        raise UnsupportedError("gives COUNTA an array")
     return finish(
         merge(
-            each(as_number(operand).unless((operand.kind == TEXT) | (operand.kind == BLANK)))
+            each(as_number(operand).unless((operand.kind == TEXT) | (operand.kind == BLANK) | (operand.kind == EMPTY)))
             if isinstance(operand, Values)
-            else tally(operand, shown if finish is total and isinstance(operand, Array) else None)
+            else tally(operand, _convert(finish, operand))
             for operand in operands
         )
     )
+
+
+def _convert(finish: Callable[[Tally], Values], grid: Grid) -> Callable[[Values], Values] | None:
+    if finish is not count_filled:
+        return shown if finish is total and isinstance(grid, Array) else None
+    if isinstance(grid, Array):
+        raise UnsupportedError("gives COUNTA an array")
+    return _doubt_if_empty
+
+
+def _doubt_if_empty(values: Values) -> Values:
+    return values.unless(values.kind == EMPTY)
 
 
 def _spread_of(exponent: float, sample: bool, grid: Grid) -> Values:
@@ -118,6 +130,7 @@ def count_blank(grid: Operand) -> Values:
 
 
 def _one_if_blank(values: Values) -> Values:
+    values = emptied(values)
     blank = (values.kind == BLANK) | ((values.kind == TEXT) & (values.text == ""))
     return numbers(one_if(blank)).unless(values.kind > SOME_ERROR)
 
@@ -126,7 +139,7 @@ def _one_if_blank(values: Values) -> Values:
 def sum_product(*grids: Grid) -> Values:
     def product(*factors: Values) -> Values:
         result = numbers(reduce(lambda one, other: one * other, (factor.number for factor in factors)))
-        truths = (factor.unless((factor.kind == LOGICAL) & (factor.number != 0)) for factor in factors)
+        truths = (factor.unless((factor.kind == LOGICAL) & (factor.number != 0)) for factor in map(emptied, factors))
         return faulted(result, (factor.fault for factor in truths))
 
     if len({(grid.height, grid.width) for grid in grids}) > 1:

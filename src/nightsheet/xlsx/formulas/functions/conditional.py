@@ -23,6 +23,7 @@ from nightsheet.xlsx.formulas.values import (
     UnsupportedError,
     Values,
     choose,
+    emptied,
     numbers,
     reads_as_logical,
 )
@@ -101,7 +102,7 @@ def _joined(rows: _Rows, criteria: Sequence[Values]) -> Tally:
     cells, tallies, count = rows
     hit, unsure = _selected(cells, criteria)
     varying = [(values, criterion) for values, criterion in zip(cells, criteria, strict=True) if criterion.varies]
-    theirs = [values for values, _ in varying]
+    theirs = [emptied(values) for values, _ in varying]
     mine = [choose(criterion.kind == BLANK, numbers(0.0), criterion) for _, criterion in varying]
     length = max(criterion.length for criterion in criteria)
     doubt: Part = unsure

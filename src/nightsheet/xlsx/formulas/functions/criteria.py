@@ -9,6 +9,7 @@ from nightsheet.xlsx.formulas.functions.operators import COMPARISONS, NOISE, sor
 from nightsheet.xlsx.formulas.parts import Part, compute, contains, no, some, where
 from nightsheet.xlsx.formulas.values import (
     BLANK,
+    EMPTY,
     LOGICAL,
     MONTH_NAMES,
     NUMBER,
@@ -18,6 +19,7 @@ from nightsheet.xlsx.formulas.values import (
     Values,
     as_number,
     choose,
+    emptied,
     logicals,
     numbers,
     reads_as_logical,
@@ -37,11 +39,12 @@ class Matches(NamedTuple):
 def matches(cells: Values, criterion: Values) -> Matches:
     """Which of the cells meet one criterion."""
     symbol, wanted = _read(criterion)
+    from_query, cells = cells.kind == EMPTY, emptied(cells)
     if wanted.kind == BLANK:
         empty_text = (cells.kind == TEXT) & (cells.text == "")
         blank = (cells.kind == BLANK) | (empty_text & (symbol == ""))
         hit = no(blank) if symbol == "<>" else blank
-        unsure = (empty_text & (symbol == "=")) | (symbol not in ("", "=", "<>"))
+        unsure = (empty_text & (symbol == "=")) | (from_query & (symbol == "<>")) | (symbol not in ("", "=", "<>"))
     elif symbol in ("", "=", "<>"):
         hit, unsure = _equal(cells, wanted)
         if symbol == "<>":

@@ -12,6 +12,7 @@ from nightsheet.xlsx.formulas.tallies import each, merge, tally
 from nightsheet.xlsx.formulas.values import (
     BLANK,
     DOUBT,
+    EMPTY,
     LOGICAL,
     NA,
     NUMBER,
@@ -71,7 +72,7 @@ def if_na(value: Values, otherwise: Values) -> Values:
 
 def _all_or_any(needs_all: bool, *operands: Operand) -> Values:
     found = merge(
-        each(_truth(as_logical(operand).unless(operand.kind == BLANK)))
+        each(_truth(as_logical(operand).unless((operand.kind == BLANK) | (operand.kind == EMPTY))))
         if isinstance(operand, Values)
         else tally(operand, _truth)
         for operand in operands

@@ -22,6 +22,7 @@ from nightsheet.xlsx.formulas.values import (
     UnsupportedError,
     Values,
     choose,
+    emptied,
     faulted,
     numbers,
     reads_as_number,
@@ -36,7 +37,7 @@ def _exact(wanted: Values, line: Grid, wildcards: bool = True, last: bool = Fals
     for _, start, count in windows(line):
         if not (last or some(found < 0)):
             break
-        cells = line.read(0, start, count)
+        cells = emptied(line.read(0, start, count))
         place = _places(wanted, cells, count, last) if wanted.varies else _place(wanted, cells, count, last, patterns)
         unsure = unsure | (((found < 0) | last) & _may_differ(wanted, cells, finds_blank))
         found = where((place >= 0) & ((found < 0) | last), place + start, found)

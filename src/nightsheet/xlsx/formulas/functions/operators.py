@@ -6,7 +6,20 @@ from functools import partial
 
 from nightsheet.xlsx.formulas.functions.registry import function
 from nightsheet.xlsx.formulas.parts import Part, contains, divide, floor, no, one_if, power, significant, some, where
-from nightsheet.xlsx.formulas.values import BLANK, DIV0, LOGICAL, TEXT, Values, logicals, numbers
+from nightsheet.xlsx.formulas.values import (
+    BLANK,
+    DIV0,
+    EMPTY,
+    LOGICAL,
+    NUMBER,
+    TEXT,
+    Values,
+    choose,
+    emptied,
+    faulted,
+    logicals,
+    numbers,
+)
 
 COMPARISONS: dict[str, Callable[[Part, Part], Part]] = {
     "<=": operator.le,
@@ -62,6 +75,9 @@ function("negate", "n")(lambda number: numbers(number * -1.0))
 
 def compare(symbol: str, one: Values, other: Values) -> Values:
     """Numbers sort before text, and text before logicals. A blank is whichever of 0, "" and FALSE the other is."""
+    if some((one.kind == EMPTY) | (other.kind == EMPTY)):
+        no_numbers = (one.kind != NUMBER) & (other.kind != NUMBER)
+        one, other = (choose(no_numbers, emptied(each), each) for each in (one, other))
     kind = where(one.kind == BLANK, other.kind, one.kind)
     other_kind = where(other.kind == BLANK, kind, other.kind)
     order, unsure = _number_order(one.number, other.number)
@@ -73,11 +89,11 @@ def compare(symbol: str, one: Values, other: Values) -> Values:
     order = where(kind == other_kind, order, one_if(kind > other_kind) - 0.5)
     # To LibreOffice a logical is a number.
     unsure = unsure | ((kind != other_kind) & ((kind == LOGICAL) | (other_kind == LOGICAL)))
-    return logicals(COMPARISONS[symbol](order, 0.0)).unless(unsure)
+    return faulted(logicals(COMPARISONS[symbol](order, 0.0)).unless(unsure), [one.fault, other.fault])
 
 
 for _symbol in COMPARISONS:
-    function(_symbol, "vv")(partial(compare, _symbol))
+    function(_symbol, "ee")(partial(compare, _symbol))
 
 
 def sorts_surely(folded: Part) -> Part:
