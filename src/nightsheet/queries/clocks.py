@@ -6,10 +6,11 @@ gets it on the tenant's clock. So each time is moved once.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from nightsheet.queries.conversions import is_converted_by_author
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.functions import LOCAL_FUNCTIONS
 from nightsheet.queries.lineage import GAP, Lineage
@@ -21,7 +22,7 @@ from nightsheet.queries.values import AS_STORED, Clock, carried
 SQLITE_TIME_CALLS = frozenset({"date", "time", "datetime", "julianday", "unixepoch", "strftime", "timediff"})
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ)
 _INSTANTS = (*AS_STORED, Clock.ZONED, Clock.TEXT)
-_ARRANGING = (exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets, exp.Distinct)
+_ARRANGING = (exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets)
 
 
 def compared(node: exp.Expr | None) -> Sequence[exp.Expr]:
@@ -40,53 +41,42 @@ class Clocks:
     statement: Statement
     lineage: Lineage
     rules: Rules
+    _meetings: dict[int, Clock | None] = field(default_factory=dict)
 
     def of(self, node: exp.Expr) -> Clock | None:
         return self.lineage.value(node).clock
 
     def needed(self, node: exp.Expr) -> Clock | None:
         """The clock that an expression must be moved to where it stands, if any."""
-        if compared(node.parent):
-            return self._needed_to_compare(node)
+        if node.parent and id(node.parent) not in self._meetings and (operands := compared(node.parent)):
+            self._meetings[id(node.parent)] = self._meeting_clock(operands)
+        if id(node.parent) in self._meetings:
+            clock = self._meetings[id(node.parent)]
+            moves_all = clock is not Clock.LOCAL or self.statement.dialect is Dialect.SQLITE
+            return clock if (moves_all and not isinstance(node, exp.Null)) or self.of(node) in AS_STORED else None
         if self._counts_seconds(node):
             return Clock.UTC
         if self.of(node) is Clock.TEXT:
             return Clock.LOCAL if self._is_read_as_time(node) else None
         return Clock.LOCAL if self.of(node) in AS_STORED and not self._passes_unchanged(node) else None
 
-    def is_converted_by_author(self, node: exp.Expr) -> bool:
-        """Whether the query itself says which zone a time is in, by AT TIME ZONE or CONVERT_TZ."""
-        while (parent := node.parent) and not isinstance(parent, exp.Query | exp.Predicate):
-            name = call_name(parent)
-            if isinstance(parent, exp.AtTimeZone) or (name == "timezone" and len(parent.expressions) == 2):
-                zone, time = parent.expressions or (parent.args["zone"], parent.this)
-                token = self.statement.token_of(zone.unnest())
-                return node is time and not (token and token.text == ":tenant_timezone")
-            if name == "convert_tz":
-                return node.index == 0
-            if isinstance(parent, exp.Cast) and not parent.to.is_type("timestamp", "datetime"):
-                break
-            node = parent
-        return False
-
-    def _needed_to_compare(self, node: exp.Expr) -> Clock | None:
-        operands = [operand for operand in compared(node.parent) if not isinstance(operand, exp.Null)]
+    def _meeting_clock(self, operands: Sequence[exp.Expr]) -> Clock | None:
+        """The clock on which the operands of a comparison meet, if any of them has to move."""
+        operands = [operand for operand in operands if not isinstance(operand, exp.Null)]
         clocks = {self.of(operand) for operand in operands}
-        if isinstance(node, exp.Null) or (len(clocks) == 1 and not self._is_spelled_freely(operands)):
+        if len(clocks) == 1 and not self._is_spelled_freely(operands):
             return None
-        if many := next((operand for operand in operands if isinstance(operand, exp.Any | exp.All)), None):
-            is_kept = self._passes_to_test(many.this) if isinstance(many.this, exp.Query) else False
-            return Clock.LOCAL if self.of(node) in AS_STORED and not is_kept else None
         stored = clocks & set(AS_STORED)
+        if many := next((operand for operand in operands if isinstance(operand, exp.Any | exp.All)), None):
+            is_kept = isinstance(many.this, exp.Query) and self._passes_to_test(many.this)
+            return Clock.LOCAL if stored and not is_kept else None
         if self.statement.dialect is Dialect.SQLITE:
-            if any(self.lineage.value(operand).hint.kind in ("integer", "float", "decimal") for operand in operands):
+            if any(self.lineage.value(operand).is_number for operand in operands):
                 return None
             if stored or (Clock.TEXT in clocks and clocks & {Clock.ZONED, Clock.LOCAL, Clock.DATE}):
                 return Clock.STORED
             return Clock.LOCAL if Clock.ZONED in clocks or self._is_spelled_freely(operands) else None
-        if len(stored) == 1:
-            return stored.pop()
-        return Clock.LOCAL if self.of(node) in AS_STORED else None
+        return Clock.LOCAL if len(stored) > 1 else next(iter(stored), None)
 
     def _is_spelled_freely(self, operands: Sequence[exp.Expr]) -> bool:
         """Whether an SQLite DATE column, which may also hold 00:00:00, is compared with a date."""
@@ -114,11 +104,11 @@ class Clocks:
             return is_epoch and len(parent.expressions) == 1 + (name == "strftime") and node is parent.expressions[-1]
         if self.of(node) is not Clock.STORED:
             return False
-        field = (
+        part = (
             parent.this if isinstance(parent, exp.Extract) else parent.expressions[0] if name == "date_part" else None
         )
         return (
-            (field is not None and field.name.lower() == "epoch")
+            (part is not None and part.name.lower() == "epoch")
             or (isinstance(parent, exp.Cast) and parent.to.is_type("timestamptz"))
             or (isinstance(parent, exp.Sub) and self._are_instants([parent.this, parent.expression], node))
         )
@@ -131,13 +121,13 @@ class Clocks:
     def _is_read_as_time(self, node: exp.Expr) -> bool:
         parent = node.parent
         if call_name(parent) in (*SQLITE_TIME_CALLS, *LOCAL_FUNCTIONS):
-            return True
+            return not _counts_from_1970(node)
         is_carried = parent is not None and any(node is each for each in carried(parent, self.statement.dialect))
         return parent is not None and is_carried and self.of(parent) is Clock.LOCAL
 
     def _passes_unchanged(self, node: exp.Expr) -> bool:
         parent = node.parent
-        if parent is None or self.is_converted_by_author(node):
+        if parent is None or _counts_from_1970(node) or is_converted_by_author(node, self.statement, self.rules.zone):
             return True
         if any(node is operand for operand in carried(parent, self.statement.dialect)):
             return self.of(parent) is self.of(node)
@@ -148,10 +138,11 @@ class Clocks:
         if isinstance(parent, exp.In):
             return self._passes_to_test(parent.args["query"])
         if isinstance(parent, exp.Tuple):
-            return isinstance(parent.parent, _ARRANGING)
-        if isinstance(parent, exp.Ordered):  # percentile_disc and mode give back what they sort by
-            return not (parent.parent and isinstance(parent.parent.parent, exp.WithinGroup))
-        name = call_name(parent)
+            return isinstance(parent.parent, (*_ARRANGING, exp.Distinct))
+        if isinstance(parent, exp.Ordered) and (order := parent.parent):
+            # percentile_disc gives back what it sorts by, and array_agg(DISTINCT x ORDER BY x) needs one x.
+            return not (isinstance(order.parent, exp.WithinGroup) or isinstance(order.this, exp.Distinct))
+        name = call_name(parent.parent if isinstance(parent, exp.Distinct) else parent)
         return (
             isinstance(parent, (*_ARRANGING, exp.Is, exp.Window))
             or name in ("count", "grouping", "typeof", "pg_typeof")
@@ -182,3 +173,9 @@ class Clocks:
         test = query.parent.parent if isinstance(query.parent, exp.Any | exp.All) else query.parent
         outputs = self.lineage.outputs(query)
         return test is not None and len(outputs) == 1 and outputs[0].value.clock is self.of(test.this)
+
+
+def _counts_from_1970(node: exp.Expr) -> bool:
+    """Whether the query says that a value is a count of seconds, as in SQLite's date(x, 'unixepoch')."""
+    arguments = node.parent.expressions if node.parent and call_name(node.parent) in SQLITE_TIME_CALLS else ()
+    return any(each.is_string and each.name.lower() == "unixepoch" for each in arguments)

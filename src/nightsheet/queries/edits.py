@@ -7,6 +7,8 @@ from nightsheet.errors import NightsheetError
 from nightsheet.queries.syntax import Span
 from nightsheet.tenants.tenant import Tenant
 
+MAX_SENT_CHARACTERS = 4_000_000
+
 
 @dataclass(frozen=True, slots=True)
 class Inputs:
@@ -58,32 +60,39 @@ class Splicer:
             around[-1].edits.append(edit)
 
     def render(self, tenant: Tenant, params: Mapping[str, object]) -> str:
+        done: dict[Span, str] = {}
+
         def text(span: Span) -> str:
             stretch = self._whole
             while holder := next((each for each in stretch.inside if _holds(each.span, span)), None):
                 stretch = holder
-            return self._render(stretch, inputs) if stretch.span == span else self._join(stretch, span, inputs)
+            return edited(stretch) if stretch.span == span else joined(stretch, span)
+
+        def edited(stretch: _Stretch) -> str:
+            if stretch.span not in done:
+                result = joined(stretch, stretch.span)
+                for edit in stretch.edits:
+                    result = edit.make(result, inputs)
+                if len(result) > MAX_SENT_CHARACTERS:
+                    raise NightsheetError(f"the SQL grows past {MAX_SENT_CHARACTERS:,} characters; split the query")
+                done[stretch.span] = result
+            return done[stretch.span]
+
+        def joined(stretch: _Stretch, span: Span) -> str:
+            pieces = []
+            offset, end = span
+            for inner in stretch.inside:
+                if _holds(span, inner.span):
+                    start, stop = inner.span
+                    # Spaces keep what is put in from running into a neighbour and making another token of it.
+                    left = "" if self._text[start - 1] in " \n(," else " "
+                    right = "" if self._text[stop : stop + 1] in " \n),." else " "
+                    pieces += [self._text[offset:start], left, edited(inner), right]
+                    offset = stop
+            return "".join(pieces) + self._text[offset:end]
 
         inputs = Inputs(tenant, params, text)
-        return self._render(self._whole, inputs).strip()
-
-    def _render(self, stretch: _Stretch, inputs: Inputs) -> str:
-        text = self._join(stretch, stretch.span, inputs)
-        for edit in stretch.edits:
-            text = edit.make(text, inputs)
-        return text
-
-    def _join(self, stretch: _Stretch, span: Span, inputs: Inputs) -> str:
-        pieces = []
-        offset, end = span
-        for inner in stretch.inside:
-            if _holds(span, inner.span):
-                before, after = self._text[offset : inner.span[0]], self._text[inner.span[1] : inner.span[1] + 1]
-                # Spaces keep what is put in from running into a neighbour and making another token of it.
-                left = "" if self._text[inner.span[0] - 1] in " \n(," else " "
-                pieces += [before, left, self._render(inner, inputs), "" if after in " \n),." else " "]
-                offset = inner.span[1]
-        return "".join(pieces) + self._text[offset:end]
+        return edited(self._whole).strip()
 
 
 def _holds(outer: Span, inner: Span) -> bool:

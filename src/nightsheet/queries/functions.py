@@ -68,8 +68,9 @@ def check_functions(statement: Statement, catalog: Catalog, lineage: Lineage, ru
             and (routine.is_default if schema is None else routine.schema == schema)
             and (routine.takes_one_argument or not is_field)
         ]
-        if schema and not routines and dialect is Dialect.MYSQL:
-            routines = [Routine(name, schema, name, is_default=False)]
+        # No built-in function of MySQL's has a schema or an accent, which it ignores when it looks up a stored one.
+        if dialect is Dialect.MYSQL and not routines and (schema or not name.isascii()):
+            routines = [Routine(name, schema or "", name, is_default=not schema)]
         if _REFUSED[dialect].fullmatch(name):
             problem = f"{name}() writes, changes the session or reads past the tenant's rows; a report cannot call it"
             raise refusal(statement.sql, token.start, problem)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from nightsheet.columns import Hint, Kind
 from nightsheet.queries.catalog.model import Table
+from nightsheet.queries.conversions import gives_stored_time
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.parameters import parameter_value
 from nightsheet.queries.statement import Statement
@@ -15,24 +15,20 @@ from nightsheet.queries.syntax import call_name, span_of
 from nightsheet.queries.values import (
     DATE,
     LOCAL,
-    NEUTRAL,
+    NULL,
     NUMBER,
     UNKNOWN,
+    ZERO,
     Clock,
     Value,
     carried,
     column_value,
     merged,
+    sqlite_value,
     summed,
 )
 
 _CALLS = {"local_date": DATE, "local_time": LOCAL}
-_SQLITE_CALLS = {
-    "date": DATE,
-    "datetime": LOCAL,
-    "time": Value(hint=Hint(Kind.TIME)),
-    "julianday": NUMBER,
-}
 
 
 class Output(NamedTuple):
@@ -119,8 +115,12 @@ class Lineage:
         name = call_name(node)
         if isinstance(node, exp.Column):
             return self.find(node) or UNKNOWN
-        if isinstance(node, exp.Null) or (node.is_number and node.name == "0"):
-            return NEUTRAL
+        if isinstance(node, exp.Null):
+            return NULL
+        if isinstance(node, exp.Literal) and node.is_number:
+            return ZERO if node.name == "0" else NUMBER
+        if gives_stored_time(node, self._statement, self._source_zone, self.value):
+            return Value(Clock.STORED)
         if isinstance(node, exp.Literal) and (token := self._statement.token_of(node)):
             return parameter_value(token)
         if isinstance(node, exp.Subquery):
@@ -130,10 +130,8 @@ class Lineage:
             return merged([self.value(operand) for operand in operands])
         if name in ("sum", "total") and node.expressions:
             return summed(self.value(node.expressions[0]))
-        if self._dialect is Dialect.SQLITE and isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
-            return DATE if isinstance(node, exp.CurrentDate) else LOCAL
-        if self._dialect is Dialect.SQLITE and name in _SQLITE_CALLS:
-            return _SQLITE_CALLS[name]
+        if self._dialect is Dialect.SQLITE:
+            return sqlite_value(node, self.value) or _CALLS.get(name, UNKNOWN)
         return _CALLS.get(name, UNKNOWN)
 
     def _own_outputs(self, node: exp.Expr) -> Sequence[Output]:

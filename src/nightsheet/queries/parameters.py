@@ -1,9 +1,12 @@
 """A report's parameters, written into its SQL as literals, since PostgreSQL's COPY takes nothing else."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
+
+from sqlglot import exp
 
 from nightsheet.errors import did_you_mean
 from nightsheet.queries.dialects import Dialect
@@ -21,10 +24,19 @@ def parameter_value(token: Token) -> Value:
     return ZONED if token.text in _INSTANTS else DATE if token.text in _DATES else UNKNOWN
 
 
-def parameter_edits(statement: Statement) -> Iterator[Edit]:
+def parameter_edits(statement: Statement, value_of: Callable[[exp.Expr], Value]) -> Iterator[Edit]:
     for token in statement.tokens:
         if token.kind == "parameter":
             yield _parameter_edit(statement, token)
+    # A tenant's values are text. SQLite holds any text greater than any sum, and MySQL's LIMIT takes no text.
+    for literal in statement.tree.find_all(exp.Literal):
+        token, parent = statement.token_of(literal), literal.parent
+        if token and token.kind == "parameter" and parent:
+            is_among_numbers = isinstance(parent, exp.Predicate) and any(
+                (value := value_of(other)).is_number and not value.origin for other in parent.iter_expressions()
+            )
+            if isinstance(parent, exp.Limit | exp.Offset) or (is_among_numbers and statement.dialect is Dialect.SQLITE):
+                yield Edit((token.start, token.end), _as_number)
 
 
 def wall_clock_sql(moment: datetime, dialect: Dialect) -> str:
@@ -67,3 +79,7 @@ def _literal(value: object, dialect: Dialect, inputs: Inputs) -> str:
         case date():
             return f"'{value}'" if dialect is Dialect.SQLITE else f"CAST('{value}' AS DATE)"
     return dialect.text_sql(str(value))
+
+
+def _as_number(text: str, _: Inputs) -> str:
+    return f" {text[1:-1]}" if re.fullmatch(r"'-?[0-9]+(\.[0-9]+)?'", text) else text

@@ -9,6 +9,7 @@ from nightsheet.errors import NotFoundError
 from nightsheet.queries.catalog.model import Catalog, Table, Wanted, split_name
 from nightsheet.queries.clocks import Clocks
 from nightsheet.queries.confining import filter_edits, naming_edits
+from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Splicer
 from nightsheet.queries.functions import check_functions, words_of
 from nightsheet.queries.isolation import Confinement, confinement_of
@@ -17,6 +18,7 @@ from nightsheet.queries.parameters import parameter_edits
 from nightsheet.queries.references import Reference
 from nightsheet.queries.results import alias_edits, result_hints
 from nightsheet.queries.rules import Rules
+from nightsheet.queries.sqlite_times import compared_as_text
 from nightsheet.queries.statement import Statement
 from nightsheet.queries.time_calls import call_edits
 from nightsheet.queries.times import time_edits
@@ -34,6 +36,7 @@ class Plan:
     splicer: Splicer
     hints: tuple[Hint | None, ...]
     tables: Mapping[Table, Confinement]
+    compared_as_text: frozenset[tuple[str, str]]
 
     @property
     def filters_rows(self) -> bool:
@@ -66,14 +69,15 @@ def plan_for(statement: Statement, catalog: Catalog, rules: Rules, own_schema: s
     check_functions(statement, catalog, lineage, rules)
     clocks = Clocks(statement, lineage, rules)
     edits = [
-        *parameter_edits(statement),
+        *parameter_edits(statement, lineage.value),
         *naming_edits(statement, tables),
         *call_edits(clocks),
         *time_edits(clocks),
         *filter_edits(statement, lineage, chains, is_fenced),
     ]
     splicer = Splicer(statement.text, [*edits, *alias_edits(statement, edits)])
-    return Plan(splicer, result_hints(statement, lineage), confinements)
+    as_text = frozenset(compared_as_text(clocks, tables) if statement.dialect is Dialect.SQLITE else ())
+    return Plan(splicer, result_hints(statement, lineage), confinements, as_text)
 
 
 def _table(reference: Reference, catalog: Catalog, rules: Rules, own_schema: str | None) -> Table:

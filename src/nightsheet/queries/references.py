@@ -12,7 +12,7 @@ from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.syntax import Span
 from nightsheet.queries.tokens import Token, refusal
 
-_AFTER_FROM = frozenset({"where", "group", "having", "order", "limit", "window", "union", "intersect", "except", "for"})
+_AFTER_FROM = frozenset({"where", "group", "having", "order", "limit", "window", "union", "intersect", "except"})
 _BEFORE_TABLE = {Dialect.POSTGRESQL: ("only", "lateral"), Dialect.MYSQL: ("lateral",), Dialect.SQLITE: ()}
 _TABLE_OPTIONS = frozenset(
     {"this", "db", "catalog", "alias", "joins", "only", "hints", "indexed", "partition", "sample"}
@@ -70,7 +70,7 @@ def find_references(
         raise refusal(sql, tokens[doubts[0]].start, _UNCERTAIN.format(tokens[doubts[0]].text))
 
     def token_of(identifier: exp.Expr) -> Token:
-        if identifier.meta.get("start") not in place:
+        if identifier.meta.get("start") not in place or not tokens[place[identifier.meta["start"]]].is_name:
             raise refusal(sql, 0, _UNCERTAIN.format(identifier.name))
         return tokens[place[identifier.meta["start"]]]
 
@@ -125,7 +125,7 @@ def _table_places(keys: Sequence[str], dialect: Dialect) -> Iterator[int]:
             bracket.table_is_next = bracket.in_from = True
         elif is_table:
             yield index
-        elif (key == "for" and before in ("index", "key")) or before == "for":
+        elif dialect is Dialect.MYSQL and before == "for":
             continue  # USE INDEX FOR JOIN, FOR ORDER BY
         elif key in (",", "join") or (key == "straight_join" and dialect is Dialect.MYSQL):
             bracket.table_is_next = bracket.in_from

@@ -56,6 +56,5 @@ def result_hints(statement: Statement, lineage: Lineage) -> tuple[Hint | None, .
             if any(hint and not hint.local for hint in hints[hints.index(None) :]):
                 raise statement.refusal(statement.tree, "cannot tell which columns * stands for; list them")
             del hints[hints.index(None) :]
-        declared = output.value.hint if statement.dialect is Dialect.SQLITE else Hint()
-        hints.append(None if output is GAP else replace(declared, local=not is_stored))
+        hints.append(None if output is GAP else replace(output.value.hint, local=not is_stored))
     return tuple(hints)

@@ -1,11 +1,11 @@
 """Runs a report's queries for one tenant, in one snapshot."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from sqlalchemy import inspect
 
@@ -17,8 +17,8 @@ from nightsheet.queries.entering import check_policy_reads_id, check_tenant, ent
 from nightsheet.queries.plan import MissingTableError, Plan, plan_for, wanted_by
 from nightsheet.queries.results import LOCAL
 from nightsheet.queries.rules import Rules, rules_of
+from nightsheet.queries.sqlite_times import add_sqlite_functions, require_text_times
 from nightsheet.queries.statement import read_statement
-from nightsheet.queries.zones import add_sqlite_functions
 from nightsheet.settings import Source
 from nightsheet.sources.snapshot import Snapshot, StatementError, open_snapshot
 from nightsheet.tenants.tenant import Tenant
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 Params = Mapping[str, object]
+_T = TypeVar("_T")
 
 # The queries, by source, that failed on another tenant's row too late to be run again.
 _always_fenced: set[tuple[str, str]] = set()
@@ -54,38 +55,53 @@ class TenantSession:
             add_sqlite_functions(snapshot.driver)
 
     def read(self, sql: str, params: Params) -> Result:
-        """The query's result on the tenant's rows.
+        """The query's result on the tenant's rows."""
+
+        def start(plan: Plan) -> tuple[Result, list["pl.DataFrame"]]:
+            result = self._read(plan, params)
+            return result, list(islice(result.batches, 1))
+
+        (result, first), may_show_others = self._attempt(sql, start)
+        self._unread = self._later_batches(result, sql, params) if may_show_others else result.batches
+        return replace(result, batches=chain(first, self._unread))
+
+    def columns(self, sql: str, params: Params) -> Sequence[Column]:
+        def describe(plan: Plan) -> Sequence[Column]:
+            final = plan.splicer.render(self._tenant, params)
+            return self._snapshot.columns(final, self._hints(plan, final))
+
+        return self._attempt(sql, describe)[0]
+
+    def explain(self, sql: str, params: Params) -> Explanation:
+        plan = self._plan(sql)
+        tables = {
+            table.name if table.schema == self._own_schema else table.label: confinement.words
+            for table, confinement in plan.tables.items()
+        }
+        return Explanation(plan.splicer.render(self._tenant, params), tables)
+
+    def cancel(self) -> None:
+        self._snapshot.cancel()
+
+    def _attempt(self, sql: str, run: Callable[[Plan], _T]) -> tuple[_T, bool]:
+        """What `run` gives, and whether a later error of its query might hold another tenant's value.
 
         A database may try the author's conditions on a row before the tenant's filter, and fail on a value that is
         another tenant's. Such an error is never shown: the query runs again behind a fence, which is slower.
         """
         plan = self._plan(sql)
         if not plan.filters_rows or (self._rules.source, sql) in _always_fenced:
-            return self._read(plan, params)
+            return run(plan), False
         if self._dialect is Dialect.POSTGRESQL:
             self._snapshot.fetch("savepoint unfenced")
-        try:
-            result = self._read(plan, params)
-            first = list(islice(result.batches, 1))
-        except StatementError:
-            pass
-        else:
-            self._unread = self._later_batches(result, sql, params)
-            return replace(result, batches=chain(first, self._unread))
-        return self._read_fenced(sql, params)
+        with suppress(StatementError):
+            return run(plan), True
+        return run(self._fenced_plan(sql)), False
 
-    def columns(self, sql: str, params: Params) -> Sequence[Column]:
-        plan = self._plan(sql)
-        final = plan.splicer.render(self._tenant, params)
-        return self._snapshot.columns(final, self._hints(plan, final))
-
-    def explain(self, sql: str, params: Params) -> Explanation:
-        plan = self._plan(sql)
-        tables = {table.label: confinement.words for table, confinement in plan.tables.items()}
-        return Explanation(plan.splicer.render(self._tenant, params), tables)
-
-    def cancel(self) -> None:
-        self._snapshot.cancel()
+    def _fenced_plan(self, sql: str) -> Plan:
+        if self._dialect is Dialect.POSTGRESQL:
+            self._snapshot.fetch("rollback to savepoint unfenced")
+        return self._plan(sql, is_fenced=True)
 
     def _plan(self, sql: str, is_fenced: bool = False) -> Plan:
         unread, self._unread = self._unread, iter(())
@@ -104,25 +120,19 @@ class TenantSession:
         if rules.isolation == "rls":
             for table in plan.tables:
                 check_policy_reads_id(table, self._tenant)
+        for name, column in plan.compared_as_text:
+            require_text_times(self._snapshot, name, column)
         return plan
 
     def _read(self, plan: Plan, params: Params) -> Result:
         final = plan.splicer.render(self._tenant, params)
         return self._snapshot.read(final, self._hints(plan, final))
 
-    def _read_fenced(self, sql: str, params: Params) -> Result:
-        if self._dialect is Dialect.POSTGRESQL:
-            self._snapshot.fetch("rollback to savepoint unfenced")
-        return self._read(self._plan(sql, is_fenced=True), params)
-
     def _later_batches(self, result: Result, sql: str, params: Params) -> Iterator["pl.DataFrame"]:
-        try:
+        with suppress(StatementError):
             yield from result.batches
-        except StatementError:
-            pass
-        else:
             return
-        deque(self._read_fenced(sql, params).batches, maxlen=0)  # raises, if the fault is in the tenant's own rows
+        deque(self._read(self._fenced_plan(sql), params).batches, maxlen=0)  # raises, if the row is the tenant's own
         _always_fenced.add((self._rules.source, sql))
         raise TransientError(
             "the query failed on a row that is not this tenant's, after its first rows were read; run it again, or "

@@ -27,7 +27,9 @@ _SPECIAL_CALLS = frozenset(
     | {"MATCH", "MID", "NORMALIZE", "OVERLAY", "POSITION", "SUBSTR", "SUBSTRING", "TRIM", "WEIGHT_STRING"}
     | {"XMLELEMENT", "XMLTABLE"}
 )
-_SPANNED_RULES = ("_parse_primary", "_parse_function", "_parse_unary", "_parse_bitwise", "_parse_assignment")
+_SPANNED_RULES = tuple(
+    f"_parse_{rule}" for rule in ("atom", "primary", "function", "types", "unary", "bitwise", "assignment", "join")
+)
 _COMMON_SYMBOL = re.compile(r"[-+*/%=<>!~^&|(),.;:\[\]]|<=|>=|<>|!=|\|\||::|=>|:=")
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -39,6 +41,8 @@ def parse(sql: str, tokens: Sequence[Token], dialect: Dialect) -> exp.Expr:
     try:
         [tree] = _parser_class(reader.parser_class)(dialect=reader).parse(reader.tokenize(masked), masked)
     except ParseError as error:
+        if isinstance(error.__context__, RecursionError):
+            raise RecursionError from None
         offset = max(0, error.errors[0]["col"] - 1) if error.errors else 0
         near = next(token for token in reversed(tokens) if token.start <= offset or token is tokens[0])
         problem = f"cannot read the query near {near.text[:40]}; mend it, or write that part in a plainer way"
@@ -54,6 +58,9 @@ def span_of(node: exp.Expr) -> Span | None:
     if isinstance(node, exp.Column) and all("start" in part.meta for part in node.parts):
         return node.parts[0].meta["start"], node.parts[-1].meta["end"] + 1
     span: Span | None = node.meta.get("span")
+    if span is None and (last := node.args.get("to") or node.args.get("zone")):  # the inner of x::a::b, and the like
+        start, end = span_of(node.this), span_of(last)
+        return (start[0], end[1]) if start and end else None
     return span
 
 
@@ -91,7 +98,6 @@ def _parser_class(base: type[Parser]) -> type[Parser]:
             name: rule for name, rule in base.NO_PAREN_FUNCTION_PARSERS.items() if name in ("ANY", "CASE", "VARIADIC")
         },
         "_parse_expression": _spanned(base._parse_expression, "written"),
-        "_parse_join": _spanned(base._parse_join, "span"),
         **{name: _spanned(getattr(base, name), "span") for name in _SPANNED_RULES},
     }
     return type("SpanParser", (base,), members)

@@ -6,12 +6,14 @@ from sqlglot import exp
 
 from nightsheet.definitions import parse_zone
 from nightsheet.queries.clocks import SQLITE_TIME_CALLS, Clocks
+from nightsheet.queries.conversions import is_converted_by_author
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Edit, Inputs, replace
 from nightsheet.queries.functions import LOCAL_FUNCTIONS
+from nightsheet.queries.sqlite_times import sqlite_moved
 from nightsheet.queries.syntax import call_name
 from nightsheet.queries.values import Clock
-from nightsheet.queries.zones import mysql_moved, sqlite_moved
+from nightsheet.queries.zones import mysql_moved
 
 _LOCAL_FORMS = {
     Dialect.POSTGRESQL: ("CAST({} AS date)", "CAST({} AS timestamp)"),
@@ -54,7 +56,7 @@ def _mysql_call(clocks: Clocks, node: exp.Expr, name: str) -> Iterator[Edit]:
     span, arguments = clocks.statement.span, node.expressions
     if name == "convert_tz" and len(arguments) == 3:
         yield Edit(span(node), _convert_tz(clocks, node))
-    elif clocks.is_converted_by_author(node):
+    elif name not in (*_MYSQL_NOW, "from_unixtime") or is_converted_by_author(node, clocks.statement, "UTC"):
         return
     elif name in _MYSQL_NOW:
         form = _MYSQL_NOW[name]
@@ -64,7 +66,7 @@ def _mysql_call(clocks: Clocks, node: exp.Expr, name: str) -> Iterator[Edit]:
                 mysql_moved(text if form == "{}" else "NOW()", "UTC", inputs.tenant.timezone)
             ),
         )
-    elif name == "from_unixtime" and arguments:
+    elif arguments:
 
         def make(_: str, inputs: Inputs) -> str:
             seconds, *pattern = (inputs.text(span(argument)) for argument in arguments)

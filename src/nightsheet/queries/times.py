@@ -6,16 +6,15 @@ from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
-from nightsheet.columns import NUMBERS
 from nightsheet.queries.clocks import Clocks, compared
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Edit, Inputs
 from nightsheet.queries.parameters import local_clock, wall_clock_sql
-from nightsheet.queries.syntax import span_of
+from nightsheet.queries.sqlite_times import index_range, sqlite_moved
 from nightsheet.queries.values import AS_STORED, Clock
-from nightsheet.queries.zones import mysql_moved, postgresql_zone, sqlite_moved
+from nightsheet.queries.zones import mysql_moved, postgresql_zone
 
-_NOT_VALUES = (exp.Identifier, exp.Alias, exp.Star, exp.Select, exp.SetOperation, exp.Var, exp.DataType)
+_NOT_VALUES = (exp.Identifier, exp.Alias, exp.Star, exp.Select, exp.SetOperation, exp.Var, exp.DataType, exp.If)
 _HOLD_QUERIES = (exp.From, exp.Join, exp.Lateral, exp.Subquery, exp.SetOperation, exp.CTE, exp.Any, exp.All, exp.Exists)
 
 
@@ -29,7 +28,7 @@ def time_edits(clocks: Clocks) -> Iterator[Edit]:
         if _is_value(node) and (needed := clocks.needed(node)):
             yield from _move(clocks, node, needed)
         if operands and statement.dialect is Dialect.SQLITE:
-            yield from _index_range(clocks, node)
+            yield from index_range(clocks, node)
 
 
 def _is_value(node: exp.Expr) -> bool:
@@ -83,35 +82,6 @@ def _postgresql_moved(sql: str, old: str, new: str, needed: Clock) -> str:
     return instant if needed is Clock.UTC else f"CAST({instant} AS timestamp)"
 
 
-def _index_range(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
-    """SQLite cannot use an index on a column that is respelled, so bound the bare text too, by whole days."""
-    if isinstance(comparison.parent, exp.Not) or comparison.args.get("negate"):
-        return
-    column, *others = compared(comparison)
-    has_lower = isinstance(comparison, exp.GT | exp.GTE | exp.EQ | exp.Between)
-    has_upper = isinstance(comparison, exp.LT | exp.LTE | exp.EQ | exp.Between)
-    first, last = span_of(column), span_of(others[-1])
-    if len(others) == 1 and not isinstance(column, exp.Column) and not isinstance(comparison, exp.In):
-        column, others, has_lower, has_upper = others[0], [column], has_upper, has_lower
-    if not (isinstance(column, exp.Column) and clocks.of(column) and clocks.needed(column)):
-        return
-    if not (first and last and (has_lower or has_upper)) or any(other.find(exp.Select) for other in others):
-        return
-    statement = clocks.statement
-    bare = statement.text[slice(*statement.span(column))]
-    lower, upper = statement.span(others[0]), statement.span(others[-1])
-    # A text may carry its own offset, and a plain date is on the tenant's clock.
-    hours = 14 if clocks.rules.zone == "UTC" else 26
-
-    def make(text: str, inputs: Inputs) -> str:
-        bounds = [f"{bare} >= date({inputs.text(lower)}, '-{hours} hours')"] if has_lower else []
-        bounds += [f"{bare} < date({inputs.text(upper)}, '+{hours + 24} hours')"] if has_upper else []
-        return f"({' AND '.join(bounds)} AND {text})"
-
-    if all(clocks.of(other) in (Clock.ZONED, Clock.DATE, Clock.LOCAL) for other in others):
-        yield Edit((first[0], last[1]), make)
-
-
 def _comparison_checks(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
     statement = clocks.statement
     operands = compared(comparison)
@@ -120,12 +90,10 @@ def _comparison_checks(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
         token = statement.token_of(operand)
         if token is None or token.kind != "parameter" or clocks.of(operand) is not Clock.ZONED:
             continue
-        if any(value.origin and value.hint.kind in NUMBERS for value in values):
+        if any(value.is_number for value in values):
             seconds = {Dialect.SQLITE: "unixepoch({})", Dialect.MYSQL: "unix_timestamp({})"}
             remedy = seconds.get(statement.dialect, "extract(epoch from {})").format(token.text)
-            problem = (
-                f"a column of numbers is compared with {token.text}; if it counts seconds since 1970, use {remedy}"
-            )
+            problem = f"a number is compared with {token.text}; if it counts seconds since 1970, use {remedy}"
             raise statement.refusal(comparison, problem)
         if any(value.clock is Clock.DATE for value in values):
             yield Edit((token.start, token.end), _whole_day_check(clocks, comparison, token.text[1:]))

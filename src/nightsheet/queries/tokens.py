@@ -14,6 +14,7 @@ MAX_DEPTH = 30
 
 TokenKind = Literal["word", "quoted", "text", "number", "parameter", "symbol"]
 
+_POSTGRESQL_NAME_BYTES = 63
 _SPACE = r"\s\ufeff\u200b"
 _LETTER = rf"(?:[A-Za-z_]|[^\x00-\x7f{_SPACE}])"
 _WORD_PART = rf"(?:{_LETTER}|[0-9$])"
@@ -46,9 +47,10 @@ class Token(NamedTuple):
 
     def name(self, dialect: Dialect) -> str:
         """The name that a word or a quoted name stands for."""
-        if self.kind == "word":
-            return self.key if dialect is Dialect.POSTGRESQL else self.text
-        return self.text[1:-1].replace(self.text[-1] * 2, self.text[-1])
+        name = self.text if self.kind == "word" else self.text[1:-1].replace(self.text[-1] * 2, self.text[-1])
+        if dialect is Dialect.POSTGRESQL:
+            return (self.key or name).encode(errors="replace")[:_POSTGRESQL_NAME_BYTES].decode(errors="ignore")
+        return name
 
 
 def refusal(sql: str, offset: int, problem: str) -> NightsheetError:

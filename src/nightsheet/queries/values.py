@@ -1,6 +1,6 @@
 """What can be told about an expression's value from the query's text: above all, the clock that a time is on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -32,36 +32,42 @@ class Value:
     clock: Clock | None = None
     hint: Hint = Hint()  # noqa: RUF009
     origin: tuple[int, str] | None = None
-    is_neutral: bool = False
+    is_number: bool = False
 
 
 UNKNOWN = Value()
-NEUTRAL = Value(is_neutral=True)  # NULL, or a 0 that stands in for it
+NULL = Value()
+ZERO = Value(is_number=True)
 DATE = Value(Clock.DATE, Hint(Kind.DATE))
 LOCAL = Value(Clock.LOCAL, Hint(Kind.TIMESTAMP))
 ZONED = Value(Clock.ZONED, Hint(Kind.TIMESTAMP))
-NUMBER = Value(hint=Hint(Kind.FLOAT))
+NUMBER = Value(is_number=True)
 
 _CARRY_FIRST = frozenset({"any_value", "first_value", "last_value", "nth_value"})
-_CARRY_ALL = frozenset({"min", "max", "coalesce", "ifnull", "nvl", "greatest", "least"})
+_CARRY_ALL = frozenset({"min", "max", "coalesce", "ifnull", "nullif", "nvl", "greatest", "least"})
+_SQLITE_CALLS = {
+    "date": DATE,
+    "datetime": LOCAL,
+    "time": Value(hint=Hint(Kind.TIME)),
+    "json_extract": Value(Clock.TEXT),
+    **dict.fromkeys(("julianday", "unixepoch", "count", "avg", "round", "abs", "length"), NUMBER),
+}
 
 
 def column_value(column: TableColumn, table_node: exp.Expr, dialect: Dialect, source_zone: str) -> Value:
     clock = {Family.TIMESTAMP: Clock.STORED, Family.DATE: Clock.DATE, Family.INSTANT: Clock.ZONED}.get(column.family)
     if clock is Clock.ZONED and dialect is Dialect.MYSQL:
         clock = Clock.STORED if source_zone == "UTC" else Clock.UTC
-    if dialect is Dialect.SQLITE:
-        hint = declared_hint(column.type)
-        clock = Clock.TEXT if column.family is Family.TEXT else clock
-    else:
-        hint = NUMBER.hint if column.family in (Family.INTEGER, Family.NUMBER) else Hint()
-    return Value(clock, hint, (id(table_node), column.name))
+    if dialect is Dialect.SQLITE and column.family is Family.TEXT:
+        clock = Clock.TEXT
+    hint = declared_hint(column.type) if dialect is Dialect.SQLITE else Hint()
+    return Value(clock, hint, (id(table_node), column.name), column.family in (Family.INTEGER, Family.NUMBER))
 
 
 def carried(node: exp.Expr, dialect: Dialect) -> Sequence[exp.Expr]:
     """The operands, one of whose values `node` gives back unchanged."""
     name = call_name(node)
-    if name in _CARRY_ALL or name == "nullif" or isinstance(node, exp.Distinct):
+    if name in _CARRY_ALL or (isinstance(node, exp.Distinct) and call_name(node.parent) in _CARRY_ALL):
         return node.expressions
     if name in _CARRY_FIRST:
         return node.expressions[:1]
@@ -69,10 +75,8 @@ def carried(node: exp.Expr, dialect: Dialect) -> Sequence[exp.Expr]:
         return node.expressions[::2]
     if name in ("if", "iif"):
         return node.expressions[1:]
-    if isinstance(node, exp.Case):
-        return [*node.args["ifs"], *filter(None, [node.args.get("default")])]
-    if isinstance(node, exp.If):
-        return [node.args["true"]]
+    if isinstance(case := node.parent if isinstance(node, exp.If) else node, exp.Case):
+        return [*(branch.args["true"] for branch in case.args["ifs"]), *filter(None, [case.args.get("default")])]
     if isinstance(node, exp.Paren | exp.Window | exp.Filter | exp.IgnoreNulls | exp.RespectNulls):
         return [node.this]
     if isinstance(node, exp.Cast) and dialect is Dialect.POSTGRESQL and node.to.is_type("timestamp"):
@@ -80,19 +84,34 @@ def carried(node: exp.Expr, dialect: Dialect) -> Sequence[exp.Expr]:
     return ()
 
 
+def sqlite_value(node: exp.Expr, value_of: Callable[[exp.Expr], Value]) -> Value | None:
+    """What SQLite, which has no types for expressions, would not say about one."""
+    if isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
+        return DATE if isinstance(node, exp.CurrentDate) else LOCAL
+    is_sum = isinstance(node, exp.Add) and value_of(node.this).is_number  # ->> is read as + too
+    is_epoch = call_name(node) == "strftime" and [each.name for each in node.expressions[:1]] == ["%s"]
+    is_cast = isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.NUMERIC_TYPES)
+    if is_sum or is_epoch or is_cast or isinstance(node, exp.Sub | exp.Mul | exp.Div):
+        return NUMBER
+    return _SQLITE_CALLS.get(call_name(node))
+
+
 def merged(values: Sequence[Value]) -> Value:
     """The value that is any one of several. Times on different clocks meet on the tenant's."""
-    known = [value for value in values if not value.is_neutral]
+    known = [value for value in values if value is not NULL]
     if not known:
-        return NEUTRAL
+        return NULL
+    if is_number := all(value.is_number for value in known):  # a 0 that stands in for NULL is of any type
+        known = [value for value in known if value is not ZERO] or known
     clocks, hints = {value.clock for value in known}, {value.hint for value in known}
     if len(clocks) > 1 and clocks & {*AS_STORED, Clock.LOCAL, Clock.ZONED}:
         return LOCAL
     if len(clocks) > 1 and Clock.DATE in clocks:
         return DATE
-    return Value(Clock.TEXT if Clock.TEXT in clocks else known[0].clock, hints.pop() if len(hints) == 1 else Hint())
+    clock = Clock.TEXT if Clock.TEXT in clocks else known[0].clock
+    return Value(clock, hints.pop() if len(hints) == 1 else Hint(), is_number=is_number)
 
 
 def summed(value: Value) -> Value:
     """A sum keeps a decimal's places, and can outgrow its digits."""
-    return Value(hint=replace(value.hint, precision=None)) if value.hint.kind is Kind.DECIMAL else UNKNOWN
+    return replace(NUMBER, hint=replace(value.hint, precision=None)) if value.hint.kind is Kind.DECIMAL else NUMBER

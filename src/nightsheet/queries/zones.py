@@ -1,6 +1,5 @@
-"""SQL that moves a time from one zone's clock to another's, across clock changes, on each database."""
+"""SQL that moves a time from one zone's clock to another's, across clock changes, on PostgreSQL and MySQL."""
 
-import sqlite3
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -25,31 +24,6 @@ def mysql_moved(sql: str, old: str, new: str) -> str:
     starts, shifts = _shifts(old, new)
     shift = f"ELT(INTERVAL(TO_SECONDS({sql}), {starts}) + 1, {shifts})" if starts else shifts
     return f"(TIMESTAMP({sql}) + INTERVAL {f'CAST({shift} AS SIGNED)' if starts else shift} SECOND)"
-
-
-def sqlite_moved(sql: str, old: str, new: str, zone_of_dates: str | None = None) -> str:
-    """A time in any of its spellings, as YYYY-MM-DD HH:MM:SS in the new zone, which compares rightly as text."""
-    zones = ", ".join(map(Dialect.SQLITE.text_sql, (old, new, zone_of_dates or old)))
-    return f"in_zone({sql}, {zones})"
-
-
-def add_sqlite_functions(connection: sqlite3.Connection) -> None:
-    connection.create_function("in_zone", 4, _in_zone, deterministic=True)
-
-
-def _in_zone(value: str | float | bytes | None, old: str, new: str, zone_of_dates: str) -> str | float | bytes | None:
-    if not isinstance(value, str) or value[4:5] != "-":
-        return value
-    try:
-        moment = datetime.fromisoformat(value)
-        if moment.tzinfo is None:
-            zone = zone_of_dates if len(value) == len("YYYY-MM-DD") else old
-            if zone == new:
-                return moment.isoformat(" ")
-            moment = moment.replace(tzinfo=ZoneInfo(zone))
-        return moment.astimezone(ZoneInfo(new)).isoformat(" ")[: 26 if moment.microsecond else 19]
-    except (ValueError, OverflowError):
-        return value
 
 
 @lru_cache(maxsize=1024)

@@ -21,7 +21,8 @@ _FIRST_USER_OID = 16384
 # Each catalog row carries the transaction that last wrote it, so any migration of these objects changes the stamp.
 _STAMP = f"""
 select current_schemas(true)::text, array(
-    select concat(oid, ':', xmin, row_security_active(oid), array(select xmin from pg_attribute where attrelid = c.oid),
+    select concat(oid, ':', xmin, relnamespace::regnamespace, row_security_active(oid),
+        array(select xmin from pg_attribute where attrelid = c.oid),
         array(select xmin from pg_index where indrelid = c.oid),
         array(select xmin from pg_policy where polrelid = c.oid))
     from pg_class c where {{tables}}

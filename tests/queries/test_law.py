@@ -1,0 +1,215 @@
+"""A confined query gives what the same text gives on a database that holds only that tenant's rows."""
+
+import random
+
+import pytest
+
+from nightsheet.batches import python_rows
+from nightsheet.queries.session import tenant_session
+from tests.queries.databases import comparable, parameters, tenant
+
+SCHEMA = """
+create table accounts (id varchar(20) primary key, name varchar(20));
+create table products (id integer primary key, name varchar(20), n integer);
+create table customers (id integer primary key, tenant_id varchar(20), name varchar(20), n integer, ref integer);
+create table orders (id integer primary key, tenant_id varchar(20), name varchar(20), n integer, ref integer);
+create table items (id integer primary key, name varchar(20), n integer, ref integer);
+create table notes (id integer primary key, name varchar(20), n integer, ref integer);
+create index orders_tenant on orders (tenant_id);
+"""
+SETTINGS = {
+    "shared": ("products",),
+    "tables": {"accounts": "id", "items": "ref -> orders.id", "notes": "ref -> items.id"},
+}
+OWNED = ("customers", "orders", "items", "notes")
+
+EVERYWHERE = [
+    "select * from orders",
+    "select * from accounts;",
+    "SELECT o.*, c.name FROM orders o LEFT JOIN customers AS c ON c.id = o.ref",
+    "select * from customers right join orders using (n)",
+    "select * from items natural join notes",
+    "select * from accounts, customers join items using (n)",
+    "select * from (orders o join items i on i.ref = o.id) left join notes on notes.ref = i.id",
+    "select * from customers c left join (orders o join items i on i.ref = o.id) on o.ref = c.id",
+    "select a.id, b.id from orders a left join orders b on b.n = a.n and b.id > a.id",
+    "select (select count(*) from orders), (select max(n) from notes) + 1",
+    "select p.name, (select count(*) from items i where i.n = p.n) from products p",
+    "select id from products where n not in (select n from orders where n is not null)",
+    "select id from products p where not exists (select 1 from notes where notes.n = p.n)",
+    "select n, count(*) from products group by n having count(*) < (select count(*) from customers)",
+    "select id from products order by (select count(*) from orders o where o.n = products.n), id limit 3",
+    "select case when exists (select 1 from orders where tenant_id = 'globex') then 'leak' else 'none' end",
+    "select n from orders union select n from customers except select n from notes",
+    "select n from orders intersect select n from items order by 1",
+    "with orders as (select * from customers) select * from orders join items on items.n = orders.n",
+    "with items as (select 1 as id) select count(*) from notes, items",
+    "with a as (select n from orders), b(m) as (select n from a union all select n from items) select * from b",
+    "select * from (with orders as (select 1 as id) select id from orders) x, orders",
+    """with recursive up(id, ref, depth) as (select id, ref, 0 from customers union all
+    select c.id, c.ref, depth + 1 from customers c join up on c.id = up.ref where depth < 3) select * from up""",
+    "select id, sum(n) over (partition by name order by id), row_number() over w from orders window w as (order by id)",
+    "select c.id, c.name, count(o.id) from customers c left join orders o on o.ref = c.id group by c.id",
+    "select id /* from customers */ from -- items\n orders /* ; */ where name <> ' from notes; -- :start 100%'",
+    "select count(*) from orders where name like '%a%' or n % 2 = 1 or 1 = 1",
+    "select {schema}.orders.id, orders.n from {schema}.orders",
+    "select {q}orders{q}.{q}id{q} from {q}{schema}{q}.{q}orders{q}",
+    "select {q}from{q}.id from orders as {q}from{q}, items parent1 where parent1.ref = {q}from{q}.id",
+    "select orders.name from customers orders",
+    "select count(*)from(select id from orders)x",
+    "select distinct name from orders limit 100 offset 0",
+    "select trim(name), upper(substr(name, 1, 2)), cast(n as char), coalesce(n, -1), 1-n, .5 * n, 1e1 from orders",
+]
+ONLY = {
+    "postgresql": [
+        "select * from orders full join customers using (id)",
+        "select c.id, l.* from customers c, lateral (select * from orders o where o.ref = c.id order by id limit 1) l",
+        "select c.id, l.n from customers c left join lateral (select sum(n) as n from items where n = c.n) l on true",
+        "select c.*, count(*) from customers c join orders o on o.n = c.n group by 1",
+        "select id::text, n::numeric(6, 2), '1:2'::interval::text, $$ from items $$, $a$'$a$, E'\\' --' from only orders",
+        "select x.a, x.b from orders as x (a, b, tenant_id)",
+        "select row_to_json(o)::text, (o).name, o.tableoid > 0 from orders o",
+        "select distinct on (n) n, id from orders order by n, id",
+        "select count(*) filter (where n > 1), string_agg(name, ',' order by id), array_agg(id order by id)::text from items",
+        "select g, array(select id from orders where n = g order by 1)::text from generate_series(1, 3) g",
+        "select * from unnest(array(select id from orders order by 1)) with ordinality as u(id, place)",
+        "select * from rows from (generate_series(1, 2), generate_series(1, (select count(*) from orders))) r",
+        "select * from (values ((select count(*) from orders)), (2)) v(a)",
+        "values ((select count(*) from orders))",
+        "with orders as (select * from orders where n > 1) select * from orders",
+        "with a as (select count(*) from items), items as materialized (select 1) select * from a",
+        "with recursive a as (select count(*) from items), items as (select 1) select * from a",
+        'with "Orders" as (select 1 as id) select Orders.id from ORDERS, "Orders"',
+        "(with orders as (select 1 as id) select id from orders) union all (select id from orders)",
+        "select n, name, count(*), grouping(n) from orders group by rollup (n, name)",
+        "select n, count(*) from orders group by grouping sets ((n), ())",
+        "select id from orders where n = any (select n from items) and name ~* 'A' or n is not distinct from ref",
+        "select percentile_cont(0.5) within group (order by n), mode() within group (order by n) from orders",
+        "select jsonb_build_object('a', n) ->> 'a', '{{\"a\": 1}}'::jsonb ? 'a', array[n] @> array[1], |/ n, n<-1 from orders",
+        "select (array[id, n, ref])[1:2]::text, (array[id, n, ref])[1:n]::text from orders",
+        "select substring(name from 1 for 2), trim(both 'a' from name), position('a' in name) from orders /* a /* b */ c */",
+        "select id from orders order by id fetch first 2 rows only",
+        "select id from orders o tablesample system (100) repeatable (1)",
+        "select id as from, n as table, name as into from orders",
+        "select make_interval(days => n)::text, interval '1 day' * n > interval '2' day, 'a'\n'b' from orders",
+        "select to_char(n, 'FM990D00'), format('%s: %L', id, name), name similar to '(a|b)%', name collate \"C\" from orders",
+        "select * from jsonb_to_recordset('[{{\"a\": 1}}]') as r(a integer), orders",
+        "select j.id from (orders join items using (id)) as j",
+        "select n between symmetric 3 and 1, n isnull, (n, id) > (1, 1), n::double precision, name ilike any (array['A%']) from orders",
+        "select sum(n) over (order by id rows between 1 preceding and current row exclude current row) from orders",
+    ],
+    "mysql": [
+        "select id, 1--1, \"it\\'s, from items\", 'a\\\\' # from notes\n from orders",
+        "select id from orders use index (orders_tenant) where n <=> ref or n div 2",
+        "select o.id from orders o force index for order by (primary), items order by o.id",
+        "select straight_join o.id from orders o straight_join items i on i.ref = o.id",
+        "select n, count(*) from orders group by n with rollup",
+        "select group_concat(distinct name order by name separator '; '), if(count(*), 'a', 'b') from orders",
+        "select (select count(*) from orders) from dual",
+        "with orders as (select * from orders where n > 1) select * from orders",
+        "with ORDERS as (select 1 as id) select * from orders",
+        "select id from orders order by id limit 1, 2",
+        "select j.a from orders, json_table(concat('[', id, ']'), '$[*]' columns (a int path '$')) j",
+        "select convert(name using latin1), convert(n, char), _utf8mb4'a', binary name = 'A', name regexp '^a' from orders",
+        "select date_format('2020-01-02', '%Y:%m'), format(n, 2), n mod 2, !n, n && 1, left(name, 1), replace(name, 'a', 'b') from orders",
+        "select insert(name, 1, 1, 'x'), n xor 1, interval(n, 1, 2), cast(n as unsigned), char(65 using utf8mb4) from orders",
+    ],
+    "sqlite": [
+        "select * from orders full join customers using (id)",
+        "select [id], `n` from [ORDERS] not indexed",
+        "select o.id from orders as o indexed by orders_tenant where tenant_id > ''",
+        "select rowid as a, o._rowid_ as b from orders o",
+        "with a as (select count(*) from items), items as (select 1) select * from a",
+        "select j.value from orders, json_each(json_array(orders.id, n)) j",
+        "select group_concat(name, '; '), total(n), count(*) filter (where n > 1), iif(1, 2, 3) from orders",
+        "select name glob 'a*', n is not ref, n notnull, n == 1, '{{\"a\": 1}}' ->> '$.a', printf('%d:%s', id, name) from orders",
+        "select name, max(id) from orders group by n",
+        "select id 'the id', n << 1 from orders limit 1000",
+    ],
+}
+
+
+def random_rows():
+    pick = random.Random(7).choice
+    tenants, names, numbers = ["acme", "acme", "globex", "ACME", None], ["ann", "bob", "cy", None], [1, 2, 3, 4, None]
+    ids = range(1, 31)
+    return {
+        "accounts": [("acme", "Acme"), ("globex", "Globex")],
+        "products": [(id, pick(names), pick(numbers)) for id in range(1, 9)],
+        **{t: [(id, pick(tenants), pick(names), pick(numbers), pick(ids)) for id in ids] for t in OWNED[:2]},
+        **{t: [(id, pick(names), pick(numbers), pick([*ids, None, 99])) for id in ids] for t in OWNED[2:]},
+    }
+
+
+def only_acme(rows):
+    own = {table: [row for row in rows[table] if row[1] == "acme"] for table in OWNED[:2]}
+    for child, parent in (("items", "orders"), ("notes", "items")):
+        own[child] = [row for row in rows[child] if row[-1] in {each[0] for each in own[parent]}]
+    return {**rows, **own, "accounts": rows["accounts"][:1]}
+
+
+@pytest.fixture(scope="module")
+def databases(new_database, dialect):
+    """One with every tenant's rows, and one with only acme's."""
+    pair = []
+    for rows in (random_rows(), only_acme(random_rows())):
+        pair.append(new_database(dialect).run(SCHEMA))
+        for table in rows:
+            pair[-1].insert(table, rows[table])
+    return pair
+
+
+def assert_law(databases, queries):
+    everyone, alone = databases
+
+    def spelled(sql, database):
+        schema = {"sqlite": "main", "postgresql": "public", "mysql": database.name}[database.dialect]
+        return sql.format(schema=schema, q="`" if database.dialect == "mysql" else '"')
+
+    with tenant_session(everyone.source(**SETTINGS), tenant()) as session, alone.cursor() as cursor:
+        for sql in queries:
+            cursor.execute(spelled(sql, alone))
+            expected = [column[0] for column in cursor.description], comparable(cursor.fetchall())
+            result = session.read(spelled(sql, everyone), parameters(tenant()))
+            assert ([column.name for column in result.columns], comparable(python_rows(result))) == expected, sql
+
+
+def test_written_queries_keep_their_rows_and_column_names(databases, dialect):
+    assert_law(databases, EVERYWHERE + ONLY[dialect])
+
+
+def random_query(pick, dialect, depth, outer=None):
+    """A query of the columns id, n and ref, with tables and subqueries wherever the grammar has room for them."""
+    a, b = f"a{depth}", f"b{depth}"
+
+    def inner(correlated=None):
+        return random_query(pick, dialect, depth - 1, correlated)
+
+    def entry():
+        return f"({inner()})" if depth and pick([0, 0, 1]) else pick(OWNED)
+
+    joins = ["join", "left join", "right join"] + ([] if dialect == "mysql" else ["full join"])
+    on = pick([f"on {b}.ref = {a}.id", f"on {b}.id = {a}.id and {b}.n > 1", "using (id)"])
+    join = pick(["", f"{pick(joins)} {entry()} {b} {on}"])
+    where = pick([f"{a}.n > 1 or {a}.n is null", f"{a}.id % 3 <> 0", f"{a}.n = {outer}.n" if outer else "1 = 1"])
+    ref = f"{b if join else a}.ref"
+    if depth:
+        where = pick([where, f"{pick(['', 'not'])} exists ({inner(a)})", f"{a}.n in (select n from ({inner()}) s)"])
+        ref = pick([ref, f"(select count(*) from ({inner()}) s)", f"count({ref}) over (partition by {a}.n)"])
+    sql = f"select {a}.id as id, {a}.n as n, {ref} as ref from {entry()} {a} {join} where {where}"
+    if depth and not outer:
+        name = pick(OWNED[1:])
+        sql = pick(
+            [
+                sql,
+                f"{sql} {pick(['union', 'union all', 'except'])} select id, n, ref from {pick(OWNED)}",
+                f"with {name} as (select id, n, ref from customers) {sql}",
+            ]
+        )
+    return sql
+
+
+def test_random_queries_keep_their_rows(databases, dialect):
+    pick = random.Random(2026).choice
+    queries = [random_query(pick, dialect, depth) for depth in (0, 1, 1, 2) * 20]
+    assert_law(databases, queries)
