@@ -5,9 +5,11 @@ from itertools import accumulate
 
 import pytest
 
+from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.formulas.batches import Batches
 from nightsheet.xlsx.formulas.body_reader import MOST_BY_ROW
 from nightsheet.xlsx.formulas.book import Book
+from nightsheet.xlsx.formulas.layout import Sheet
 from nightsheet.xlsx.formulas.text import parse
 from tests.xlsx.formulas.cached import same
 from tests.xlsx.formulas.models import Model, cached_values
@@ -106,6 +108,13 @@ def test_an_empty_string_gives_a_value_only_where_a_blank_would_give_the_same(tm
     cells = {"A1": "=COUNTA(T[Note])", "A2": '=COUNTIF(T[Note],"a")&MATCH("a",T[Note],0)&SUM(T[Note])'}
     found = Model({"Note": ["", "a"]}, {"X": 'IF([@Note]="","-",[@Note])', "Y": "[@Note]"}, cells).compute(tmp_path)
     assert found == {"X": ["-", "a"], "Y": [None, "a"], "A1": None, "A2": "120"}
+
+
+def test_empty_cells_that_a_pivot_may_grow_into_are_unknown():
+    formulas = ["B9", "SUM(B:B)", "SUM(B1:B9)", "SUM(B1:B4)+B5+C9"]
+    cells = {(row, 1): parse(text) for row, text in enumerate(formulas, 1)} | {(5, 2): 7.0}
+    book = Book([Sheet("S", cells.copy, unknown=[Area.parse("B5:B1048576")])], [], {})
+    assert [book.value("S", row, 1) for row in range(1, 5)] == [None, None, None, 7]
 
 
 def test_a_chart_gets_all_its_values_or_none(tmp_path):

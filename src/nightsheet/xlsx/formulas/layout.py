@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.formulas.batches import Batches
 from nightsheet.xlsx.formulas.text import Formula
 from nightsheet.xlsx.formulas.values import Error, Value
@@ -29,11 +30,15 @@ Names: TypeAlias = Mapping[tuple[str | None, str], Formula]
 
 @dataclass(frozen=True, slots=True)
 class Sheet:
-    """`cells` gives those outside the bodies of filled Tables, and is called only if a formula reads them."""
+    """`cells` gives those outside the bodies of filled Tables, and is called only if a formula reads them.
+
+    Empty cells in the `unknown` areas may not stay empty, since a pivot or a spill can grow there.
+    """
 
     name: str
     cells: Callable[[], Cells]
     hidden_rows: Collection[int] = ()
+    unknown: Sequence[Area] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from nightsheet.placeholders import PLACEHOLDER
+from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.formulas.evaluation import Mode, evaluate, frames, result
 from nightsheet.xlsx.formulas.functions.registry import Place
 from nightsheet.xlsx.formulas.grids import SUBTOTAL_VIEWS, View
@@ -35,7 +36,7 @@ _BLOCK = 128
 class SheetReader:
     def __init__(self, book: "Book", sheet: Sheet, tables: list[Table]) -> None:
         self.sheet = sheet.name
-        self.hidden_rows = sheet.hidden_rows
+        self.hidden_rows, self._unknown = sheet.hidden_rows, sheet.unknown
         self._book, self._load, self._tables = book, sheet.cells, sorted(tables, key=lambda table: table.top)
 
     @property
@@ -89,7 +90,7 @@ class SheetReader:
             at = bisect_left(rows, top)
             filled = min(rows[at], end) if at < len(rows) else end
             if filled - top >= min(_BLOCK, end - top):
-                values, after = Values(BLANK), filled
+                values, after = self._empty(Area(top, column, filled - 1, column)), filled
             else:
                 after = min(end, top - top % _BLOCK + _BLOCK)
                 if (key := (self, column, top, after, view)) not in self.memo:
@@ -100,9 +101,10 @@ class SheetReader:
         return runs
 
     def _cell(self, row: int, column: int, view: View) -> Values:
-        content = self.cells.get((row, column))
+        if (content := self.cells.get((row, column))) is None:
+            return self._empty(Area.cell(row, column))
         formula = content.formula if isinstance(content, ArrayFormula) else content
-        if view in SUBTOTAL_VIEWS and content is not None:
+        if view in SUBTOTAL_VIEWS:
             if isinstance(formula, Formula) and formula.calls("SUBTOTAL"):
                 return Values(BLANK)
             if row in self.hidden_rows:  # the codes under 100 skip it only if a filter hid it
@@ -115,6 +117,9 @@ class SheetReader:
         return agenda.known((self, row, column)) or agenda.once(
             (self, row, column), frames(formula), lambda: self._compute(formula, content, row, column)
         )
+
+    def _empty(self, cells: Area) -> Values:
+        return Values(DOUBT if any(map(cells.overlaps, self._unknown)) else BLANK)
 
     def _compute(self, formula: Formula, content: object, row: int, column: int) -> Values:
         node, array = tree(formula.tokens), content if isinstance(content, ArrayFormula) else None

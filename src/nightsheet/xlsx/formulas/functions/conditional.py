@@ -109,7 +109,7 @@ def _joined(rows: _Rows, criteria: Sequence[Values]) -> Tally:
     for values, wanted in zip(theirs, mine, strict=True):
         odd = contains(wanted.text, f"^[<>=#]|{WILDCARDS}") | reads_as_logical(wanted.text)
         odd = odd | ((wanted.kind == TEXT) & (wanted.text == ""))
-        if some(odd) and (length < BATCH_ROWS // 16 or not some(no(odd))):
+        if not some(no(odd)):
             raise RowByRowError
         doubt = (
             doubt | odd | (wanted.fault > 0) | some(values.kind > SOME_ERROR) | _may_be_confused(values, wanted, count)

@@ -30,7 +30,12 @@ from nightsheet.xlsx.formulas.values import (
 
 
 def _exact(wanted: Values, line: Grid, wildcards: bool = True, last: bool = False, finds_blank: bool = False) -> Values:
-    """The place, from 0, of the first or last equal value."""
+    """The place, from 0, of the first or last equal value. A row of lookups often seeks the same one."""
+    search = partial(_search, wanted, line, wildcards, last, finds_blank)
+    return search() if wanted.varies else remember(line, (wanted.parts, wildcards, last, finds_blank), search)
+
+
+def _search(wanted: Values, line: Grid, wildcards: bool, last: bool, finds_blank: bool) -> Values:
     patterns = contains(wanted.text, WILDCARDS) & wildcards
     found: Part = -1.0
     unsure = (patterns & wanted.varies) | contains(wanted.text, "(?s)^.{256}")
