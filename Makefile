@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 JOBS ?= 2
 
+# The tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 

@@ -1,6 +1,8 @@
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
+import time_machine
 from hypothesis import HealthCheck, settings
 
 from tests.support.needs import program, shared
@@ -41,3 +43,50 @@ def sakila_postgres(postgres):
     url = postgres.new_database()
     subprocess.run([program("psql", "postgresql"), "--quiet", *files, url], check=True, capture_output=True)
     return url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def ledger_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/ledger.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def shop(tmp_path):
+    from tests.support.shop import Shop
+
+    return Shop(tmp_path)
+
+
+@pytest.fixture
+def clock():
+    """Stands at 2026-03-02 00:00 UTC, a Monday, until it is moved. A SQLite ledger goes by it too."""
+    with time_machine.travel(datetime(2026, 3, 2, tzinfo=UTC), tick=False) as traveller:
+        yield traveller
+
+
+@pytest.fixture
+def mail():
+    from tests.support.receivers import MailServer
+
+    with MailServer() as server:
+        yield server
+
+
+@pytest.fixture
+def receiver():
+    from tests.support.receivers import HttpReceiver
+
+    with HttpReceiver() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    from tests.support.receivers import S3Server
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        with S3Server() as server:
+            yield server

@@ -18,11 +18,12 @@ Pair = tuple[str, str]
 
 
 def open_marks(tx: Transaction, task: str, reports: Iterable[str]) -> dict[str, datetime]:
-    """For each report, the time up to which the task's slots were planned. One seen for the first time starts now."""
+    """For each report, the time up to which the task's slots were planned. A new task starts from now."""
     rows = tx.execute(select(marks.c.report, marks.c.planned_until).where(marks.c.task == task))
     found = dict(rows.all())
-    new = {report: tx.now for report in reports if report not in found}
-    tx.upsert(marks, [{"task": task, "report": report, "planned_until": tx.now} for report in new])
+    latest = max(found.values(), default=tx.now)
+    new = {report: latest for report in reports if report not in found}
+    tx.upsert(marks, [{"task": task, "report": report, "planned_until": latest} for report in new])
     return found | new
 
 

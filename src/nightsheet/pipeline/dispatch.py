@@ -26,7 +26,7 @@ def dispatch(deployment: Deployment, send: Send, horizon: timedelta | None = Non
 
 
 def wake_for_room(deployment: Deployment, send: Send) -> None:
-    """After a run that no worker made has left its source, so that the next need not wait for a tick."""
+    """Spare due runs the wait for a tick, when a worker has come or gone, or a command has left their source."""
     with deployment.ledger.read() as tx:
         due = queue.stalled(tx, deployment.workspace.settings.caps) if presence.any_alive(tx, "worker") else []
     if due:

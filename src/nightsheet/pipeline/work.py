@@ -25,7 +25,7 @@ def work(deployment: Deployment, woken_for: int, send: Send, should_stop: Callab
     while not should_stop() and (run := claim_next(deployment)):
         execute(deployment, run, should_stop)
         has_worked = True
-        if time.monotonic() > shift_ends or should_stop():
+        if time.monotonic() > shift_ends:
             send({run.id: 0})
             return
     if not has_worked and not should_stop():

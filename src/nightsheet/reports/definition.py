@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -32,6 +32,14 @@ class Query(Definition):
     name: str = Field(min_length=1)
     sql: str = ""
     sql_file: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_keys_of_the_report(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key in Report.model_fields and key not in cls.model_fields:
+                raise ValueError(f'"{key}" belongs to the report; move it above the first [[...]] heading')
+        return data
 
     @model_validator(mode="after")
     def _has_one_query(self) -> Self:
@@ -76,8 +84,11 @@ class Report(Definition):
             if count > 1 or name in RESERVED_VALUES:
                 raise ValueError(f'values: the name "{name}" is taken; choose another')
         for table in self.tables if self.template else ():
-            if table.charts:
-                raise ValueError(f'table "{table.name}": with a template, draw the chart in the template instead')
+            if table.charts or table.totals:
+                key = "charts" if table.charts else "totals"
+                raise ValueError(
+                    f'table "{table.name}": remove `{key}`; with a template, they are made in the template'
+                )
         return self
 
 

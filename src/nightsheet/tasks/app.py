@@ -75,7 +75,7 @@ def _folder(settings: Settings) -> dict[str, Any]:
     folder = settings.root / "var" / "queue"
     messages = str(folder / "messages")
     return {
-        "broker_url": "filesystem://",
+        "broker_url": "filesystem://localhost//",
         "broker_transport": "nightsheet.tasks.folder_transport:Transport",
         "broker_transport_options": {
             "data_folder_in": messages,

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from celery import Celery, signals
@@ -14,7 +15,8 @@ from celery.beat import Scheduler
 from nightsheet.ledger import presence
 from nightsheet.logs import carrying_on, log, start_logging
 from nightsheet.pipeline.deployment import Deployment
-from nightsheet.tasks.app import FAN_OUT, FAN_OUT_QUEUE, REPORT_QUEUE, make_app
+from nightsheet.pipeline.dispatch import wake_for_room
+from nightsheet.tasks.app import FAN_OUT, FAN_OUT_QUEUE, REPORT_QUEUE, make_app, send_reports
 
 PRESENCE_SECONDS = 10
 
@@ -26,10 +28,16 @@ def run_worker(deployment: Deployment, concurrency: int) -> int:
     stop_file = Path(tempfile.gettempdir(), f"nightsheet-stop-{uuid.uuid4()}")
     app.conf.nightsheet_stop_file = str(stop_file)
     signals.worker_shutting_down.connect(lambda **_: stop_file.touch(), weak=False)
+
+    def wake_workers() -> None:
+        with carrying_on("waking the workers"):
+            wake_for_room(deployment, partial(send_reports, app, deployment.workspace.settings))
+
     try:
-        return _serve(app, deployment, "worker", REPORT_QUEUE, "prefork", concurrency)
+        return _serve(app, deployment, "worker", REPORT_QUEUE, "prefork", concurrency, wake_workers)
     finally:
         stop_file.unlink(missing_ok=True)
+        wake_workers()
 
 
 def run_beat(deployment: Deployment) -> int:
@@ -53,25 +61,34 @@ def run_beat(deployment: Deployment) -> int:
 
     try:
         with _repeating("beat", beat):
-            return _serve(app, deployment, "beat", FAN_OUT_QUEUE, "solo", 1)
+            return _serve(app, deployment, "beat", FAN_OUT_QUEUE, "solo", 1, lambda: None)
     finally:
         scheduler.close()
 
 
-def _serve(app: Celery, deployment: Deployment, kind: str, queue: str, pool: str, concurrency: int) -> int:
+def _serve(
+    app: Celery,
+    deployment: Deployment,
+    kind: str,
+    queue: str,
+    pool: str,
+    concurrency: int,
+    when_ready: Callable[[], None],
+) -> int:
     name, ready = presence.this_process(), threading.Event()
 
     def announce() -> float:
-        if not ready.is_set():
-            return 0.05
         every = min(deployment.workspace.settings.scheduler.tick, timedelta(seconds=PRESENCE_SECONDS))
         with deployment.ledger.write() as tx:
             presence.announce(tx, name, kind, every)
         return every.total_seconds()
 
     def on_ready(**_: object) -> None:
+        with carrying_on("reporting to the ledger"):
+            announce()
         log.info("%s %s is ready", kind, name)
         ready.set()
+        when_ready()
 
     start_logging()
     signals.worker_ready.connect(on_ready, weak=False)
@@ -79,7 +96,7 @@ def _serve(app: Celery, deployment: Deployment, kind: str, queue: str, pool: str
     worker = app.Worker(
         hostname=f"{kind}@{name}", queues=[queue], pool_cls=pool, concurrency=concurrency, quiet=True, **alone
     )
-    with _repeating("reporting to the ledger", announce):
+    with _repeating("reporting to the ledger", lambda: announce() if ready.is_set() else 0.5):
         worker.start()
     with carrying_on("signing off"), deployment.ledger.write() as tx:
         presence.leave(tx, name)

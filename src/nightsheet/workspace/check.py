@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from io import BytesIO
-from pathlib import Path
-from tempfile import gettempdir
 
 from nightsheet.columns import Result
 from nightsheet.definitions import within
 from nightsheet.errors import did_you_mean
 from nightsheet.queries.session import tenant_session
-from nightsheet.reports.build import build, value_keys
+from nightsheet.reports.build import table_data, value_keys
 from nightsheet.reports.definition import Report
 from nightsheet.reports.request import Request
-from nightsheet.workspace.problems import collecting, definition_problems
+from nightsheet.workspace.problems import collecting, definition_problems, delivery_remarks
 from nightsheet.workspace.workspace import Workspace
+from nightsheet.xlsx.plain import check_plain
 from nightsheet.xlsx.template import check_template, load_template
 
 
@@ -44,7 +42,7 @@ def check(workspace: Workspace, track: Callable[[list[Request]], Iterable[Reques
     for name in workspace.task_names():
         with collecting(findings.problems):
             _check_readiness(workspace, name, requests)
-    findings.remarks = list(dict.fromkeys(findings.remarks))
+    findings.remarks = list(dict.fromkeys(findings.remarks + delivery_remarks(workspace)))
     return findings
 
 
@@ -85,8 +83,9 @@ def _check_report(request: Request, findings: Findings) -> None:
         ]
         findings.remarks += check_template(load_template(path), columns, names, report.pictures, report.keep)
     else:
-        with within(report.file):
-            build(request, lambda query: empty[id(query)], BytesIO(), Path(gettempdir()))
+        for table in report.tables:
+            with within(report.file):
+                check_plain(table_data(table, lambda query: empty[id(query)]), empty[id(table)].columns)
 
 
 def _check_readiness(workspace: Workspace, name: str, requests: list[Request]) -> None:

@@ -1,0 +1,48 @@
+"""A ledger with months of history, written in one statement."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from nightsheet.ledger import transitions
+from nightsheet.ledger.run import NewRun, Priority, State
+from nightsheet.periods import Calendar
+
+FROM_THE_NIGHT = (
+    "report, task, slot, period_key, period_kind, period_label, period_start, period_end, start_date, end_date, zone, "
+    "source, priority, serial, inline, deliver, created_at, not_before, deadline"
+)
+
+
+def tenant_ids(count):
+    return [f"t{number}" for number in range(count)]
+
+
+def fill_history(ledger, tenants, nights):
+    """One run of `sales` for each tenant and each night up to yesterday's. One in 500 failed."""
+    now = datetime.now(UTC)
+    slots = [now.replace(hour=1, minute=1, second=0, microsecond=0) - timedelta(days=nights - n) for n in range(nights)]
+    common = {"tenant": "", "report": "sales", "task": "nightly", "source": "default", "priority": Priority.SCHEDULE}
+    patterns = [
+        NewRun(
+            **common,
+            slot=slot,
+            not_before=slot,
+            period=Calendar().last_complete("day", slot, ZoneInfo("UTC")),
+            state=State.SKIPPED,
+        )
+        for slot in slots
+    ]
+    with ledger.write() as tx:
+        transitions.add(tx, patterns)
+        tx.connection.exec_driver_sql(f"""
+            insert into runs ({FROM_THE_NIGHT}, tenant, state, claims, attempts, started_at, finished_at, seconds, rows,
+                              file, bytes, sha256, error)
+            with recursive n(i) as (select 0 union all select i + 1 from n where i < {tenants - 1}),
+            copies as (select runs.*, i, (i + id) - (i + id) / 500 * 500 = 0 as bad from runs, n)
+            select {FROM_THE_NIGHT}, 't' || i, case when bad then 'failed' else 'succeeded' end, 1, 1, slot, slot, 0.5,
+                   200, case when not bad then 'none/' || id || '-' || i end, 12000, 'none',
+                   case when bad then 'bad' end
+            from copies order by id, i""")
+        tx.connection.exec_driver_sql("delete from runs where tenant = ''")
+        if tx.connection.dialect.name == "postgresql":
+            tx.connection.exec_driver_sql("analyze")

@@ -1,0 +1,65 @@
+"""How long the fan-out takes: to plan a slot for every tenant, and to find nothing to do, in a large ledger."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from benchmarks.big_ledger import fill_history, tenant_ids
+from nightsheet.pipeline.plan import plan_due
+from tests.support.servers import Postgres
+from tests.support.shop import Shop
+
+ZONES = (
+    "UTC",
+    "Europe/London",
+    "Africa/Accra",
+    "Atlantic/Reykjavik",
+    "Europe/Berlin",
+    "America/New_York",
+    "Asia/Tokyo",
+)
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def measure(folder, ledger_url, tenants, nights):
+    shop = Shop(folder, ledger_url=ledger_url, retention="3650d")
+    shop.list_tenants(
+        *(f"{id_},{ZONES[n % len(ZONES)]}" for n, id_ in enumerate(tenant_ids(tenants))), header="id,timezone"
+    )
+    fill_history(shop.deployment.ledger, tenants, nights)
+    shop.task("tonight", cron="* * * * * *")
+    (folder / "tasks/nightly.toml").unlink()
+    shop.tick()
+    time.sleep(1)
+    planning = seconds(lambda: plan_due(shop.deployment, "tonight"))
+    assert len(shop.runs(task="tonight")) == tenants
+    shop.task("tonight", cron=f"1 1 1 {(datetime.now(UTC).month + 5) % 12 + 1} *")
+    ticks = [seconds(shop.tick) for _ in range(21)][1:]
+    return planning, statistics.median(ticks), max(ticks)
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tenants", type=int, default=10_000)
+    parser.add_argument("--nights", type=int, default=100)
+    options = parser.parse_args(arguments)
+    print(f"{options.tenants:,} tenants, {options.tenants * options.nights:,} past runs, and tonight's still pending")
+    with Postgres(fsync="on") as postgres:
+        for name, url in (("SQLite", "sqlite:///var/ledger.db"), ("PostgreSQL", postgres.new_database())):
+            with tempfile.TemporaryDirectory() as folder:
+                planning, usual, worst = measure(Path(folder), url, options.tenants, options.nights)
+            print(
+                f"{name:11} planned in {planning:.2f} s; idle tick {usual * 1000:.0f} ms, worst {worst * 1000:.0f} ms"
+            )
+
+
+if __name__ == "__main__":
+    main()

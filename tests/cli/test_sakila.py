@@ -1,0 +1,46 @@
+"""The whole product on a real database, against totals that were worked out apart from it."""
+
+import pytest
+
+from tests.support.shop import Shop, sheet_rows
+from tests.support.workbooks import assert_valid
+
+PAYMENTS = "select payment_id, payment_date, amount from payment where payment_date >= :start and payment_date < :end"
+
+
+@pytest.fixture(params=["sakila_sqlite", "sakila_postgres"])
+def sakila(request, tmp_path):
+    shop = Shop(tmp_path)
+    shop.configure(
+        sources__default__url=request.getfixturevalue(request.param),
+        sources__default__tenant_column="store_id",
+        sources__default__tables__rental="inventory_id -> inventory.inventory_id",
+        sources__default__tables__payment="rental_id -> rental.rental_id",
+    )
+    shop.write("reports/sales.toml", f'[[tables]]\nname = "Payments"\ntotals = ["amount"]\nsql = "{PAYMENTS}"')
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("store", "zone", "rows", "total"),
+    [
+        ("1", "UTC", 3336, 14313.64),
+        ("1", "America/Edmonton", 3426, 14693.74),
+        ("2", "UTC", 3375, 14060.25),
+        ("2", "Australia/Brisbane", 3239, 13503.61),
+    ],
+)
+def test_july_2005_with_no_tenant_filter_in_the_sql(sakila, tmp_path, store, zone, rows, total):
+    sakila.list_tenants(f"{store},{zone}", header="id,timezone")
+    sakila.cli("run", "--tenant", store, "--period", "2005-07", "--out", tmp_path / "july.xlsx")
+    _, *body, totals = sheet_rows(tmp_path / "july.xlsx", "Payments")
+    assert (len(body), round(sum(row[2] for row in body), 2), round(totals[2], 2)) == (rows, total, total)
+    assert {row[1].month for row in body} == {7}
+    assert_valid(tmp_path / "july.xlsx")
+
+
+def test_october_2005_is_a_valid_workbook_with_no_rows(sakila, tmp_path):
+    sakila.list_tenants("1")
+    outcome = sakila.cli("run", "--tenant", "1", "--period", "2005-10", "--out", tmp_path / "none.xlsx", "--json")
+    assert outcome.json[0]["rows"] == 0
+    assert_valid(tmp_path / "none.xlsx")

@@ -1,0 +1,61 @@
+import pytest
+
+TABLE = '[[tables]]\nname = "Orders"\nsql = "select amount from orders"\n'
+
+
+def test_check_tells_how_each_table_is_confined(shop):
+    outcome = shop.cli("check")
+    assert "reports/sales.toml\n  orders: " in outcome.out
+    assert "tenant_id" in shop.cli("check", "--json").json["reports"]["sales"]["orders"]
+    assert outcome.err == "ok: 1 report for 2 active tenants\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("reports/r.toml", f'perod = "day"\n{TABLE}', 'reports/r.toml: no key "perod"; did you mean "period"?'),
+        ("reports/r.toml", f'period = "monthly"\n{TABLE}', 'period: "monthly" is not a period; did you mean "month"?'),
+        ("reports/r.toml", 'title = "x"', "reports/r.toml: it has no query; add [[tables]]"),
+        ("reports/r.toml", '[tables]\nname = "x"', "reports/r.toml: tables: must be a list"),
+        ("reports/r.toml", '[[tables]]\nsql = "select 1"', 'the key "tables[1].name" is missing'),
+        ("reports/r.toml", '[[tables]]\nname = "x"\nsql_file = "x.sql"', 'sql_file: there is no file "x.sql"'),
+        ("reports/r.toml", f'{TABLE}period = "day"', "move it above the first"),
+        ("reports/r.toml", f'{TABLE}totals = ["amont"]', 'did you mean "amount"?'),
+        ("reports/r.toml", TABLE.replace("amount", "amont"), 'reports/r.toml: table "Orders": '),
+        ("reports/r.toml", TABLE.replace("orders", "orders where placed_at > :strat"), ":start"),
+        ("reports/r.toml", f'template = "r.xlsx"\n{TABLE}', 'template: there is no file "r.xlsx" in templates/'),
+        (
+            "reports/r.toml",
+            f'tenants = {{ nam = "x" }}\n{TABLE}',
+            "reports/r.toml: tenants: no list in tenants/ has a column",
+        ),
+        ("tasks/t.toml", 'cron = "61 1 * * *"', "tasks/t.toml: cron: "),
+        ("tasks/t.toml", 'cron = "1 1 31 2 *"', "is not a cron expression that ever fires"),
+        (
+            "tasks/t.toml",
+            'reports = ["sale"]',
+            'tasks/t.toml: reports: there is no report "sale"; did you mean "sales"?',
+        ),
+        ("tasks/t.toml", 'ready = "select nope from orders"', "tasks/t.toml: ready: "),
+        ("tenants/more.csv", "id,source\nc,eu", 'tenant "c": nightsheet.toml: there is no source "eu"'),
+    ],
+)
+def test_a_mistake_gives_one_message_and_the_rest_is_still_checked(shop, file, text, message):
+    shop.write(file, text)
+    found = shop.cli("check", "--json", code=1).json
+    (problem,) = found["problems"]
+    assert message in problem
+    assert "orders" in found["reports"]["sales"]
+
+
+def test_a_table_that_cannot_be_confined_is_refused_with_the_line_to_add(shop):
+    shop.sql("create table prices (amount integer)")
+    shop.report(sql="select amount from prices")
+    assert 'shared = ["prices"]' in shop.cli("check", code=1).err
+
+
+def test_a_folder_that_is_no_workspace_is_left_alone(shop, tmp_path):
+    shop.root = tmp_path / "elsewhere"
+    shop.root.mkdir()
+    assert "is not a workspace" in shop.cli("runs", "list", code=1).err
+    assert list(shop.root.iterdir()) == []
