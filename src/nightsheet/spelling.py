@@ -1,6 +1,8 @@
 """Whole columns of values read from text, and spelled as text."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import lru_cache
 
 import polars as pl
 
@@ -74,12 +76,17 @@ def moved(stamps: pl.Series, clock: Clock) -> pl.Series:
     """Timestamps that are stored with no zone, on the tenant's clock."""
     if clock.stored is None or clock.zone is None or clock.stored == clock.zone:
         return stamps
-    instants = stamps.dt.replace_time_zone(clock.stored, ambiguous="earliest", non_existent="null")
-    if not _all_read(instants, stamps):  # a time that the clocks skipped keeps the offset of the day before
-        day = pl.duration(hours=24)
-        earlier = (_IT - day).dt.replace_time_zone(clock.stored, ambiguous="earliest", non_existent="null")
-        instants = instants.fill_null(_evaluate(stamps, earlier + day))
-    return instants.dt.convert_time_zone(clock.zone).dt.replace_time_zone(None)
+    result = _evaluate(stamps, _move(clock.stored, clock.zone))
+    if not _all_read(result, stamps):  # a time that the clocks skipped keeps the offset of the day before
+        result = result.fill_null(_evaluate(stamps, _move(clock.stored, clock.zone, hours_back=24)))
+    return result
+
+
+@lru_cache(maxsize=1024)
+def _move(stored: str, zone: str, hours_back: int = 0) -> pl.Expr:
+    back = timedelta(hours=hours_back)
+    instants = (_IT - back).dt.replace_time_zone(stored, ambiguous="earliest", non_existent="null") + back
+    return instants.dt.convert_time_zone(zone).dt.replace_time_zone(None)
 
 
 def spell(values: pl.Series) -> pl.Series:

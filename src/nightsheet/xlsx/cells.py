@@ -1,17 +1,17 @@
 """Sheet XML for a batch of rows, made by one expression over whole columns."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
 
 import polars as pl
 
 from nightsheet.columns import text_field, value_field
-from nightsheet.xlsx.values import JOINED
+from nightsheet.xlsx.values import joined
 
 Piece = str | pl.Expr
 
@@ -21,7 +21,6 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 # Excel reads _x0041_ as "A", unless its first underscore is itself written that way.
 _CODE = "x[0-9A-Fa-f]{4}"
 _UNDERSCORE = "_x005F_"
-_SURVEY = JOINED, (pl.first().str.starts_with(" ") | pl.first().str.ends_with(" ")).any().alias("outer spaces")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +67,8 @@ def error_field(index: int) -> str:
 
 def encode_rows(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...], attributes: str = "") -> bytes:
     """Whole rows, each with the same `attributes`."""
-    return _bytes(_numbered(held, first_row).select(_rows_expression(_layout(held, cells), attributes)))
+    xml: bytes = _numbered(held, first_row).select(_rows_expression(_layout(held, cells), attributes)).item()
+    return xml
 
 
 def encode_cells(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...]) -> pl.Series:
@@ -79,8 +79,9 @@ def encode_cells(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...]) ->
 def join_rows(first_row: int, pieces: Sequence[pl.Series], attributes: str | pl.Series = "") -> bytes:
     frame = pl.DataFrame({str(position): piece.cast(pl.String) for position, piece in enumerate(pieces)})
     cells = [pl.col(name).fill_null("") for name in frame.columns]
-    row = _row(attributes if isinstance(attributes, str) else pl.lit(attributes.fill_null("")), cells)
-    return _bytes(_numbered(frame, first_row).select(row))
+    rows = _rows(attributes if isinstance(attributes, str) else pl.lit(attributes.fill_null("")), cells)
+    xml: bytes = _numbered(frame, first_row).select(rows).item()
+    return xml
 
 
 def escape_text(text: str) -> str:
@@ -88,36 +89,39 @@ def escape_text(text: str) -> str:
     return escape(re.sub(f"_(?={_CODE}_)", _UNDERSCORE, text), {"\r": _ENTITIES["\r"]})
 
 
-def _bytes(rows: pl.DataFrame) -> bytes:
-    xml: bytes = rows.select(JOINED).item()
-    return xml
-
-
 def _numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
     return frame.with_columns(row=pl.int_range(first_row, first_row + frame.height).cast(pl.String))
 
 
 def _layout(held: pl.DataFrame, cells: tuple[Cell, ...]) -> _Layout:
-    series = {column.name: column for column in held.get_columns() if column.null_count() < len(column)}
-    return tuple((cell, () if cell.index is None else tuple(_fields(series, cell.index))) for cell in cells)
+    series = {column.name: column for column in held.get_columns() if column.null_count() < held.height}
+    texts = {text_field(cell.index) for cell in cells if cell.index is not None} & series.keys()
+    found = held.select(test for name in texts for test in _text_tests(name)).row(0, named=True) if texts else {}
+    return tuple((cell, () if cell.index is None else tuple(_fields(series, cell.index, found))) for cell in cells)
 
 
-def _fields(series: dict[str, pl.Series], index: int) -> Iterator[_Field]:
+def _fields(series: Mapping[str, pl.Series], index: int, found: Mapping[str, Any]) -> Iterator[_Field]:
     if (values := series.get(value_field(index))) is not None:
         yield _Field(values.name, _Type.BOOLEAN if values.dtype == pl.Boolean else _Type.NUMBER, values.has_nulls())
     if (texts := series.get(text_field(index))) is not None:
-        content, outer_spaces = texts.to_frame().select(_SURVEY).row(0)
-        markup = any(character.encode() in content for character in _ENTITIES)
+        content = found[texts.name]
+        markup = any(ord(character) in content for character in _ENTITIES)
         codes = b"_" in content and b"_x" in content
-        spaces = outer_spaces or any(space in content for space in b"\t\r\n")
+        spaces = found[f"{texts.name} spaced"] or any(space in content for space in b"\t\r\n")
         yield _Field(texts.name, _Type.TEXT, texts.has_nulls(), markup, codes, spaces)
     if (errors := series.get(error_field(index))) is not None:
         yield _Field(errors.name, _Type.ERROR, errors.has_nulls())
 
 
+@lru_cache(maxsize=4096)
+def _text_tests(name: str) -> tuple[pl.Expr, ...]:
+    texts = pl.col(name)
+    return joined(texts), (texts.str.starts_with(" ") | texts.str.ends_with(" ")).any().alias(f"{name} spaced")
+
+
 @lru_cache(maxsize=256)
 def _rows_expression(layout: _Layout, attributes: str) -> pl.Expr:
-    return _row(attributes, [piece for cell, fields in layout for piece in _cell(cell, fields)])
+    return _rows(attributes, [piece for cell, fields in layout for piece in _cell(cell, fields)])
 
 
 @lru_cache(maxsize=256)
@@ -125,8 +129,8 @@ def _cells_expression(layout: _Layout) -> pl.Expr:
     return _concatenated(piece for cell, fields in layout for piece in _cell(cell, fields))
 
 
-def _row(attributes: Piece, cells: Iterable[Piece]) -> pl.Expr:
-    return _concatenated(['<row r="', _ROW, '"', attributes, ">", *cells, "</row>"])
+def _rows(attributes: Piece, cells: Iterable[Piece]) -> pl.Expr:
+    return joined(_concatenated(['<row r="', _ROW, '"', attributes, ">", *cells, "</row>"]))
 
 
 def _cell(cell: Cell, fields: tuple[_Field, ...]) -> list[Piece]:
