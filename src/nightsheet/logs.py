@@ -12,7 +12,7 @@ from nightsheet.urls import redact
 
 log = logging.getLogger("nightsheet")
 log.addHandler(logging.NullHandler())
-FIELDS = ("run", "tenant", "report", "task")
+FIELDS = ("run", "tenant", "report", "task", "delivery")
 
 
 class _Formatter(logging.Formatter):

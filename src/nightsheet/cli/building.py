@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nightsheet.cli import options
-from nightsheet.cli.history import save_file
+from nightsheet.cli.history import audited, save_file
 from nightsheet.cli.options import HERE, AsJson, Folder, ReportName, Wait, Workers, date_option, time_option
 from nightsheet.cli.output import count, print_json, print_runs, printable, progress_bar, say
+from nightsheet.cli.sending import Send, Via, see_sent, tell
 from nightsheet.errors import NightsheetError
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ def run(
     queue: Annotated[bool, typer.Option("--queue", help="Hand it to the workers, ahead of any backlog.")] = False,
     at: Annotated[datetime | None, time_option("--at", "Queue it for this time.")] = None,
     wait: Wait = False,
+    send: Send = False,
+    via: Via = None,
     explain: Annotated[bool, typer.Option("--explain", help="Print the SQL as it would be sent, and stop.")] = False,
     as_json: AsJson = False,
     folder: Folder = HERE,
@@ -56,11 +59,13 @@ def run(
       nightsheet run sales --tenant acme --out sales.xlsx
       nightsheet run statement --tenant acme --period 2026-03
       nightsheet run sales --tenant acme --at 2026-03-09T07:00
+      nightsheet run sales --tenant acme --send
     """
     from nightsheet.cli.queued import hand_over, sum_up
     from nightsheet.pipeline.orders import order, request_for
 
     is_queued = queue or at is not None
+    sends = _chosen(send, via)
     if out and is_queued and not wait:
         raise typer.BadParameter("a queued run has no file yet; add --wait, or download it later", param_hint="--out")
     deployment = options.deployment_in(folder)
@@ -71,21 +76,40 @@ def run(
     if explain:
         _explain(requests, as_json)
         return
+    orders = [(request, _destinations(deployment, request, sends)) for request in requests]
     if is_queued:
-        runs = hand_over(deployment, [order(deployment, request, at=at) for request in requests], wait)
+        runs = [
+            order(deployment, request, at=at, deliver=deliver, by=audited("trigger")) for request, deliver in orders
+        ]
+        runs = list(hand_over(deployment, runs, wait))
     else:
-        runs = _build_here(deployment, requests)
+        runs = _build_here(deployment, orders)
     for done in (run for run in runs if run.file):
         path = save_file(deployment, done, out) if out else deployment.store.location(str(done.file))
         say(f"{done.report}, {done.period.label}: {count(done.rows or 0, 'row')} in {path}")
         for note in done.notes:
             say(f"note: {note}")
+    is_sent = not send or (is_queued and not wait) or tell(deployment, see_sent(deployment, runs), must_send=True)
     print_runs(runs, as_json)
     for problem in problems:
         say(f"error: {problem}")
     sum_up(runs, failure_counts=True)
-    if problems:
+    if problems or not is_sent:
         raise typer.Exit(1)
+
+
+def _chosen(send: bool, via: list[str] | None) -> Sequence[str] | None:
+    if via and not send:
+        raise typer.BadParameter("nothing is delivered without --send", param_hint="--via")
+    return via or () if send else None
+
+
+def _destinations(deployment: Deployment, request: Request, named: Sequence[str] | None) -> Sequence[str]:
+    from nightsheet.pipeline.sending import destinations_for
+
+    if named is None:
+        return ()
+    return destinations_for(deployment.workspace, request.report.name, [request.tenant], named)[request.tenant.id]
 
 
 def _reports_of(deployment: Deployment, tenant_id: str) -> tuple[list[str], list[str]]:
@@ -104,7 +128,7 @@ def _reports_of(deployment: Deployment, tenant_id: str) -> tuple[list[str], list
     return names, problems
 
 
-def _build_here(deployment: Deployment, requests: Sequence[Request]) -> list[Run]:
+def _build_here(deployment: Deployment, orders: Sequence[tuple[Request, Sequence[str]]]) -> list[Run]:
     from contextlib import suppress
 
     from nightsheet.errors import UnavailableError
@@ -113,9 +137,9 @@ def _build_here(deployment: Deployment, requests: Sequence[Request]) -> list[Run
     from nightsheet.pipeline.work import work_inline
 
     runs = []
-    for request in requests:
+    for request, deliver in orders:
         with progress_bar(f"Building {request.report.name}", "rows") as show:
-            ordered = order(deployment, request, inline=True)
+            ordered = order(deployment, request, inline=True, deliver=deliver, by=audited("trigger"))
             runs.append(work_inline(deployment, ordered, lambda rows: show(rows, None)))
     with suppress(UnavailableError):
         wake_for_room(deployment, options.sender(deployment))
@@ -147,6 +171,8 @@ def backfill(
     last: Annotated[date, date_option("--to", "The last day, included.")],
     tenant: Annotated[str | None, typer.Option(metavar="ID", help="By default, every tenant that gets it.")] = None,
     newest_first: Annotated[bool, typer.Option("--newest-first/--oldest-first", help="Which end to start at.")] = False,
+    send: Send = False,
+    via: Via = None,
     wait: Wait = False,
     workers: Workers = 0,
     as_json: AsJson = False,
@@ -162,12 +188,19 @@ def backfill(
       nightsheet backfill statement --from 2025-01-01 --to 2025-12-31 --tenant acme --newest-first --workers 2
     """
     from nightsheet.cli.queued import hand_over, sum_up
+    from nightsheet.ledger import audit
     from nightsheet.pipeline import orders
 
     deployment = options.deployment_in(folder)
-    runs = orders.backfill(deployment, report, first, last, tenant, newest_first=newest_first)
+    runs = orders.backfill(deployment, report, first, last, tenant, newest_first=newest_first, send=_chosen(send, via))
+    audit.record_command(deployment.ledger, "trigger", runs)
     runs = list(hand_over(deployment, runs, wait, workers))
+    is_sent = not (send and runs and (wait or workers)) or tell(
+        deployment, see_sent(deployment, runs, whole_window=True)
+    )
     print_runs(runs, as_json)
     if not runs:
-        say("every complete period in that span has a file, or a run that is not over")
+        say("every complete period in that span has had a file, or has a run that is not over")
     sum_up(runs, failure_counts=True)
+    if not is_sent:
+        raise typer.Exit(1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 import sys
 import uuid
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,12 +13,14 @@ import typer
 
 from nightsheet.cli import options
 from nightsheet.cli.options import HERE, AsJson, Folder, RunId, Wait, date_option
-from nightsheet.cli.output import clock, print_json, print_runs, printable, say
+from nightsheet.cli.output import clock, count, print_json, print_runs, printable, say
 from nightsheet.errors import NightsheetError, NotFoundError
 
 if TYPE_CHECKING:
+    from nightsheet.ledger.audit import Action
     from nightsheet.ledger.run import Run
     from nightsheet.pipeline.deployment import Deployment
+    from nightsheet.pipeline.orders import Witness
 
 StateName = Literal["pending", "running", "succeeded", "failed", "cancelled", "skipped"]
 TenantFilter = Annotated[str | None, typer.Option(metavar="ID", help="This tenant's.")]
@@ -57,20 +59,21 @@ def list_runs(
 
 
 def show(run_id: RunId, as_json: AsJson = False, folder: Folder = HERE) -> None:
-    """Show one run with its attempts, timings and log.
+    """Show one run with its attempts, timings, log and deliveries.
 
     \b
     Example:
       nightsheet runs show 42
     """
-    from nightsheet.ledger import history
+    from nightsheet.ledger import history, outbox
 
     deployment = options.deployment_in(folder)
     with deployment.ledger.read() as tx:
         run = history.get(tx, run_id)
-        attempts = history.attempts_of(tx, run)
+        attempts, deliveries = history.attempts_of(tx, run), outbox.of_run(tx, run_id)
     fields = run.as_json() | {"file": run.file and deployment.store.location(run.file)}
     if as_json:
+        fields["deliveries"] = [delivery.as_json(run) for delivery in deliveries]
         print_json(fields | {"log": run.log, "history": [attempt.as_json(run) for attempt in attempts]})
         return
     times = {name: clock(run, name) for name in ("slot", "not_before", "started_at", "finished_at")}
@@ -82,7 +85,16 @@ def show(run_id: RunId, as_json: AsJson = False, folder: Folder = HERE) -> None:
         lines += [f"  {line}" for line in (*attempt.log, attempt.error) if line]
     if run.state == "running":
         lines += ["", f"attempt {run.claims} on {run.worker}: running", *(f"  {line}" for line in run.log)]
+    if deliveries:
+        lines += ["", "deliveries"]
+    for delivery in deliveries:
+        when = f"next {_second(run, delivery.due_at)}" if delivery.due_at else _second(run, delivery.finished_at)
+        lines.append(f"  {delivery.summary} ({count(delivery.attempts, 'attempt')}, {when})")
     print(printable("\n".join(lines)))
+
+
+def _second(run: Run, moment: datetime | None) -> str:
+    return str(run.local(moment and moment.replace(microsecond=0))).replace("T", " ")
 
 
 def retry(
@@ -103,12 +115,14 @@ def retry(
       nightsheet runs retry --night 2026-03-08 --task nightly
     """
     from nightsheet.cli.queued import hand_over, sum_up
+    from nightsheet.ledger import audit
     from nightsheet.pipeline import orders
 
     if (run_id is not None) == (failed or night is not None):
         raise typer.BadParameter("give either a run's id, or --failed or --night")
     deployment = options.deployment_in(folder)
     ordered = orders.retry_night(deployment, night, task) if run_id is None else [orders.retry(deployment, run_id)]
+    audit.record_command(deployment.ledger, "retry", ordered)
     runs = hand_over(deployment, ordered, wait)
     print_runs(runs, as_json)
     sum_up(runs, failure_counts=wait)
@@ -123,7 +137,7 @@ def cancel(run_id: RunId, as_json: AsJson = False, folder: Folder = HERE) -> Non
     """
     from nightsheet.pipeline import orders
 
-    print_runs([orders.cancel(options.deployment_in(folder), run_id)], as_json)
+    print_runs([orders.cancel(options.deployment_in(folder), run_id, by=audited("cancel"))], as_json)
 
 
 def download(
@@ -161,11 +175,19 @@ def download(
         print(printable(path))
 
 
+def audited(action: Action) -> Witness:
+    from nightsheet.ledger import audit
+
+    return lambda tx, run: audit.record(tx, audit.shell_user(), action, [run])
+
+
 def save_file(deployment: Deployment, run: Run, out: Path) -> str:
     """Copy a run's file to `out`, whole or not at all, and return where it went."""
+    from nightsheet.ledger import audit
     from nightsheet.pipeline.files import file_name, stored_file
 
     with deployment.store.open(stored_file(run)) as file:
+        audit.record_command(deployment.ledger, "download", [run])
         if str(out) == "-":
             shutil.copyfileobj(file, sys.stdout.buffer)
             return "-"

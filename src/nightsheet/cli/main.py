@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from nightsheet.cli import building, history, scheduling, serving, setup
+from nightsheet.cli import access, building, history, purging, scheduling, sending, serving, setup
 from nightsheet.cli.options import WORKSPACE_VARIABLE
 from nightsheet.errors import NightsheetError
 
@@ -49,7 +49,10 @@ for command in (
     scheduling.status,
     serving.worker,
     serving.beat,
+    serving.web,
     serving.up,
+    access.link,
+    access.audit,
 ):
     app.command()(command)
 
@@ -63,13 +66,21 @@ def _add_group(name: str, summary: str, **commands: Callable[..., None]) -> None
 
 _add_group(
     "runs",
-    "List, show, retry and cancel runs.",
+    "List, show, retry, cancel and resend runs.",
     list=history.list_runs,
     show=history.show,
     retry=history.retry,
     cancel=history.cancel,
+    resend=sending.resend,
 )
-_add_group("tenants", "The customers that reports are made for.", list=setup.list_tenants)
+_add_group("tenants", "The customers that reports are made for.", list=setup.list_tenants, purge=purging.purge)
+_add_group(
+    "tokens",
+    "Who may use the pages and the API.",
+    create=access.create_token,
+    list=access.list_tokens,
+    revoke=access.revoke_token,
+)
 
 
 def _print_version(wanted: bool) -> None:

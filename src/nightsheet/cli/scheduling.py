@@ -8,6 +8,7 @@ import typer
 from nightsheet.cli import options
 from nightsheet.cli.options import HERE, AsJson, Folder, TaskName, Wait, Workers, time_option
 from nightsheet.cli.output import clock, count, print_json, print_runs, print_table, printable, say
+from nightsheet.cli.sending import end_night
 
 
 def fan_out(
@@ -20,8 +21,8 @@ def fan_out(
 ) -> None:
     """Fire a task for all tenants, staggered from now.
 
-    It is safe to repeat: a period that has a run gets no second one. With --wait it needs no beat, so it can be
-    the command of an outside cron.
+    It is safe to repeat: a period that has a run gets no second one. With --wait it also delivers, alerts and
+    applies retention, so it needs no beat and can be the command of an outside cron.
 
     \b
     Examples:
@@ -38,8 +39,11 @@ def fan_out(
         say(f"error: {problem}")
     runs = hand_over(deployment, planned, wait, workers)
     print_runs(runs, as_json)
+    if not runs and not problems:
+        say("no tenant gets a report from this task, or that slot has run and retention has removed its runs")
+    is_delivered = end_night(deployment, runs, waited=wait or workers > 0)
     sum_up(runs, failure_counts=wait or workers > 0)
-    if problems:
+    if problems or not is_delivered:
         raise typer.Exit(1)
 
 
@@ -159,9 +163,12 @@ def status(
             ("workers", ", ".join(worker.name for worker in found.workers) or "none; start `nightsheet worker`"),
             ("tonight", ", ".join(f"{n:,} {state}" for state, n in found.tonight.items() if n) or "no runs"),
             ("overdue", count(found.overdue, "run") if found.overdue else "none"),
+            ("deliveries", f"{found.deliveries.pending:,} pending, {found.deliveries.failed:,} failed within a day"),
+            *(("unsent", error) for error in found.delivery_errors),
             *(("waiting", f"{count(n, 'run')}: {reason}") for reason, n in found.waiting.items()),
             *(("paused", task) for task in found.paused),
             *(("problem", problem) for problem in found.problems),
+            *(("note", remark) for remark in found.remarks),
         ]
         print(printable("\n".join(f"{label:10} {text}" for label, text in lines)))
     raise typer.Exit(0 if found.healthy else 1)

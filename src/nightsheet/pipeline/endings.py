@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from nightsheet.errors import NightsheetError, TransientError, UnavailableError
-from nightsheet.ledger import history, queue, transitions
+from nightsheet.ledger import history, outbox, queue, transitions
 from nightsheet.ledger.database import LedgerUnavailableError, Transaction
 from nightsheet.ledger.run import Progress, Run
 from nightsheet.ledger.transitions import Published
 from nightsheet.logs import log
 from nightsheet.periods import Period
 from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.sending import addressees_of
 from nightsheet.pipeline.watch import LeaseLostError, StoppedError, Watch
 from nightsheet.settings import Settings
 from nightsheet.storage.store import StoreUnavailableError
@@ -41,11 +42,14 @@ def commit(
 ) -> None:
     """Record the attempt's end, waiting out a short outage of the ledger rather than losing the work."""
     settings = deployment.workspace.settings
+    addressees = addressees_of(deployment.workspace, run) if isinstance(result, Published) else []
     give_up = time.monotonic() + settings.scheduler.lease.total_seconds()
     while True:
         try:
             with deployment.ledger.write() as tx:
                 counted = _record(tx, settings, run, watch.progress, result)
+                if counted and addressees:
+                    outbox.add(tx, run.id, addressees)
                 # A commit whose answer was lost may have gone through, and then its file has to stay.
                 is_litter = not counted and isinstance(result, Published) and history.file_of(tx, run.id) != result.file
             break

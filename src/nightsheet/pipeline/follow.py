@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from nightsheet.errors import UnavailableError
 from nightsheet.ledger import history, presence
+from nightsheet.pipeline.courier import ONLY_DIGESTS, Courier
 from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.digest import watch_nights
 from nightsheet.pipeline.dispatch import Send, dispatch, reap
 from nightsheet.pipeline.upkeep import sweep_litter
 
@@ -22,7 +24,12 @@ class Following:
 
 def follow(deployment: Deployment, ids: Sequence[int], send: Send) -> Iterator[Following]:
     """Tells how many of the runs are left, until none is. It outlasts an outage of the ledger or the broker."""
-    left, next_tick = set(ids), 0.0
+    with Courier(deployment, ONLY_DIGESTS):  # the workers deliver the files, but may be why a window is missed
+        yield from _follow(deployment, set(ids), send)
+
+
+def _follow(deployment: Deployment, left: set[int], send: Send) -> Iterator[Following]:
+    next_tick = 0.0
     while left:
         began, trouble = time.monotonic(), None
         try:
@@ -35,6 +42,7 @@ def follow(deployment: Deployment, ids: Sequence[int], send: Send) -> Iterator[F
                 next_tick = began + min(deployment.workspace.settings.scheduler.tick.total_seconds(), MAX_TICK_SECONDS)
                 reap(deployment)
                 dispatch(deployment, send)
+                watch_nights(deployment)
                 sweep_litter(deployment)
         except UnavailableError as error:
             trouble, pause = str(error), MAX_TICK_SECONDS

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from nightsheet.errors import NightsheetError
-from nightsheet.ledger import history, planned, transitions
+from nightsheet.ledger import history, planned, pruned, transitions
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.run import NewRun, Priority, Run
 from nightsheet.ledger.tally import NIGHT
 from nightsheet.periods import DAY, midnight, on_clock
 from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.sending import destinations_for
 from nightsheet.reports.request import Request
 from nightsheet.tenants.registry import matches
 from nightsheet.tenants.tenant import Tenant
@@ -87,14 +88,18 @@ def backfill(
     tenant_id: str | None = None,
     *,
     newest_first: bool = False,
-    deliver: Sequence[str] = (),
+    send: Sequence[str] | None = None,
 ) -> list[Run]:
-    """Add a run, behind all others, for each complete period that touches those days and has no file yet."""
+    """Add a run, behind all others, for each complete period that touches those days and never had a file.
+
+    The files are delivered if `send` is given: to the destinations in it or, if it is empty, to the usual ones.
+    """
     workspace = deployment.workspace
     calendar, definition = workspace.settings.calendar, workspace.report(report)
     tenants = [request_for(workspace, tenant_id, report).tenant] if tenant_id else workspace.tenants_of(definition)
     if not 0 <= (last - first).days < MAX_BACKFILL_DAYS:
         raise NightsheetError(f"--to must not be before --from, nor over {MAX_BACKFILL_DAYS:,} days after it")
+    destinations = {} if send is None else destinations_for(workspace, report, tenants, send)
     now, periods = datetime.now(UTC), {}
     for zone in {tenant.zone for tenant in tenants}:
         final = calendar.containing(definition.period, midnight(last + DAY, zone) - timedelta(seconds=1), zone)
@@ -115,13 +120,13 @@ def backfill(
                     source=tenant.source,
                     priority=Priority.BACKFILL,
                     not_before=tx.now,
-                    deliver=deliver,
+                    deliver=destinations.get(tenant.id, ()),
                 )
                 for period in periods[tenant.zone]
                 if period.key not in covered
             ]
         new.sort(key=lambda run: (run.period.end_date, run.period.end), reverse=newest_first)
-        return history.get_many(tx, transitions.add(tx, new))
+        return history.get_many(tx, transitions.add(tx, pruned.never_run(tx, pruned.MADE, new)))
 
 
 def retry(deployment: Deployment, run_id: int, *, by: Witness | None = None) -> Run:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from nightsheet.errors import NightsheetError
-from nightsheet.ledger import planned, queue, transitions
+from nightsheet.ledger import planned, pruned, queue, transitions, watchlist
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.history import in_chunks
 from nightsheet.ledger.planned import PLANNING, Pair
@@ -97,9 +97,11 @@ def _insert(
     opening: Callable[[datetime], datetime],
 ) -> None:
     present = {_identity(run) for run in planned.of_periods(tx, task.name, {run.period.key for run in wanted})}
-    new = _settle_overlaps(tx, task, [run for run in wanted if _identity(run) not in present])
+    absent = [run for run in wanted if _identity(run) not in present]
+    new = _settle_overlaps(tx, task, pruned.never_run(tx, task.name, absent))
     expected = expected_seconds(new, planned.last_durations(tx, task.name) if new else {})
-    if ids := transitions.add(tx, staggered(new, task, expected, opening)):
+    if ids := transitions.add(tx, placed := staggered(new, task, expected, opening)):
+        watchlist.watch(tx, task.name, placed, ids)
         log.info("planned %d runs", len(ids), extra={"task": task.name})
     planned.advance(tx, wanted, last)
 

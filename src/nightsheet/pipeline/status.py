@@ -1,14 +1,17 @@
-"""The health of the scheduler, the workers and tonight's runs."""
+"""The health of the scheduler, the workers and tonight's runs and deliveries."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from nightsheet.ledger import presence, queue, tally
+from nightsheet.ledger import outbox, presence, queue, tally
+from nightsheet.ledger.outbox import Backlog
 from nightsheet.ledger.presence import Process
 from nightsheet.pipeline.deployment import Deployment
-from nightsheet.workspace.problems import definition_problems
+from nightsheet.workspace.problems import definition_problems, delivery_remarks
+
+MAX_ERRORS = 5
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,10 @@ class Status:
     waiting: Mapping[str, int]
     paused: Sequence[str]
     problems: Sequence[str]
+    remarks: Sequence[str]
+    deliveries: Backlog
+    delivery_errors: Sequence[str]
+    """Of a few that failed within a day, and a few that are being tried again."""
 
     @property
     def healthy(self) -> bool:
@@ -38,16 +45,24 @@ class Status:
             "waiting": [{"reason": reason, "runs": count} for reason, count in self.waiting.items()],
             "paused": self.paused,
             "problems": self.problems,
+            "remarks": self.remarks,
+            "deliveries": {
+                "pending": self.deliveries.pending,
+                "retrying": self.deliveries.retrying,
+                "failed": self.deliveries.failed,
+                "errors": self.delivery_errors,
+            },
         }
 
 
 def status(deployment: Deployment) -> Status:
     scheduler = deployment.workspace.settings.scheduler
-    problems = definition_problems(deployment.workspace)
+    problems, remarks = definition_problems(deployment.workspace), delivery_remarks(deployment.workspace)
     with deployment.ledger.read() as tx:
         processes = presence.known(tx)
         tick = next((process for process in processes if process.kind == presence.SCHEDULER), None)
         workers = [process for process in processes if process.kind == "worker" and process.alive]
+        unsent = outbox.failed(tx, tally.NIGHT, MAX_ERRORS) + outbox.retrying(tx, MAX_ERRORS)
         return Status(
             now=tx.now,
             last_tick=tick.seen_at if tick else None,
@@ -58,4 +73,7 @@ def status(deployment: Deployment) -> Status:
             waiting=tally.waiting(tx),
             paused=sorted(queue.paused(tx)),
             problems=problems,
+            remarks=remarks,
+            deliveries=outbox.backlog(tx),
+            delivery_errors=[f"run {one.run_id}, {one.summary}" if one.run_id else one.summary for one in unsent],
         )

@@ -5,13 +5,15 @@ from datetime import datetime
 from nightsheet.ledger import presence
 from nightsheet.logs import carrying_on
 from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.digest import watch_nights, watch_planning
 from nightsheet.pipeline.dispatch import Send, dispatch, reap
+from nightsheet.pipeline.heartbeat import ping_unless_stalled
 from nightsheet.pipeline.plan import plan_due
 from nightsheet.pipeline.upkeep import upkeep
 
 
 def tick(deployment: Deployment, send: Send) -> datetime | None:
-    """Plan, reap, dispatch and tidy up. Returns the next slot of any task."""
+    """Plan, reap, dispatch, alert and tidy up. Returns the next slot of any task."""
     slots = []
     for name in deployment.workspace.task_names():
         with carrying_on(f'planning the task "{name}"'):
@@ -21,6 +23,10 @@ def tick(deployment: Deployment, send: Send) -> datetime | None:
         dispatch(deployment, send)
         with deployment.ledger.write() as tx:
             presence.announce(tx, presence.SCHEDULER, presence.SCHEDULER, deployment.workspace.settings.scheduler.tick)
+        ping_unless_stalled(deployment)
+    with carrying_on("watching for a bad night"):
+        watch_planning(deployment)
+        watch_nights(deployment)
     with carrying_on("upkeep"):
         upkeep(deployment)
     return min(filter(None, slots), default=None)

@@ -1,6 +1,7 @@
 """The Celery tasks."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
@@ -9,9 +10,12 @@ from pathlib import Path
 from celery import current_app, shared_task, signals
 
 from nightsheet.logs import carrying_on, start_logging
+from nightsheet.pipeline.courier import Courier
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.tick import tick
 from nightsheet.tasks.app import FAN_OUT, REPORT, send_reports
+
+_until_shutdown = ExitStack()
 
 
 @shared_task(name=FAN_OUT)
@@ -41,6 +45,17 @@ def _keep_our_logging(**_: object) -> None:
 def _load_the_writer(**_: object) -> None:
     """Now, so that the night's first run starts on time; and only here, since beat builds no reports."""
     import_module("nightsheet.pipeline.work")
+
+
+@signals.worker_ready.connect
+def _start_delivering(**_: object) -> None:
+    """In the main process of every worker and beat, so that a delivery takes no report's place in the pool."""
+    _until_shutdown.enter_context(Courier(_deployment()))
+
+
+@signals.worker_shutdown.connect
+def _stop_delivering(**_: object) -> None:
+    _until_shutdown.close()
 
 
 @cache

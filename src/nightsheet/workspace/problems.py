@@ -1,11 +1,14 @@
 """What is wrong with a workspace's definitions, as far as can be told without running a report."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from nightsheet.definitions import within
+from nightsheet.delivery.checks import check_destination, check_operators, without_address
 from nightsheet.errors import NightsheetError
 from nightsheet.workspace.workspace import Workspace
+
+MAX_NAMED = 10
 
 
 @contextmanager
@@ -37,4 +40,25 @@ def definition_problems(workspace: Workspace) -> list[str]:
             for report in set(task.reports or ()).difference(workspace.report_names()):
                 with within(f"{task.file}: reports"):
                     workspace.report(report)
+            for destination in task.deliver:
+                with collecting(problems), within(f"{task.file}: deliver"):
+                    check_destination(settings, destination, registry.columns)
+    with collecting(problems):
+        check_operators(settings)
     return problems
+
+
+def delivery_remarks(workspace: Workspace) -> list[str]:
+    """Who will not get what a task delivers, although nothing is broken."""
+    settings, remarks = workspace.settings, []
+    if settings.email.redirect:
+        remarks.append(f"email.redirect is set: mail goes to {settings.email.redirect}, and nothing to any tenant")
+    for name in workspace.task_names():
+        with suppress(NightsheetError):
+            task = workspace.task(name)
+            for destination in task.deliver:
+                if found := without_address(settings.destination(destination), workspace.tenants_of(task)):
+                    ids = ", ".join(tenant.id for tenant in found[:MAX_NAMED])
+                    more = f" and {len(found) - MAX_NAMED:,} more" if len(found) > MAX_NAMED else ""
+                    remarks.append(f'{task.file}: these tenants have no address for "{destination}": {ids}{more}')
+    return remarks

@@ -1,0 +1,35 @@
+"""Ways to make and inspect a shop's deliveries in the test's own process."""
+
+import time
+from datetime import UTC, datetime
+
+from nightsheet.ledger import outbox
+from nightsheet.pipeline.courier import see_delivered
+from nightsheet.pipeline.plan import fire
+
+
+def night(shop, slot=None):
+    """Fire the task `nightly` and build what is due. Nothing is delivered yet."""
+    runs, _ = fire(shop.deployment, shop.deployment.workspace.task("nightly"), slot)
+    shop.work()
+    return runs
+
+
+def deliver(shop):
+    """Make every attempt that is due now."""
+    give_up = time.monotonic() + 60
+    for _ in see_delivered(shop.deployment, None, datetime.now(UTC)):
+        assert time.monotonic() < give_up, "gave up waiting for the deliveries"
+
+
+def deliveries(shop):
+    with shop.deployment.ledger.read() as tx:
+        return outbox.of_runs(tx, range(2**62))
+
+
+def states(shop):
+    return [delivery.state for delivery in deliveries(shop)]
+
+
+def stored_bytes(shop, run):
+    return (shop.root / "var/files" / run.file).read_bytes()
