@@ -39,8 +39,8 @@ def test_tables_side_by_side_share_their_rows():
     assert xml == b'<row r="1"><c r="A1"><v>1</v></c></row><row r="2" hidden="1"><c r="C2"/></row>'
 
 
-@given(st.lists(st.sampled_from(["_", "x0041", "_x005F_", "&", "<", ">", "\r", "a"])).map("".join))
-def test_one_text_is_escaped_as_a_column_is(text):
+@given(st.lists(st.sampled_from(["_", "x0041", "_x005F_", "&", "<", ">", "]]", "\r", "a"])).map("".join))
+def test_one_text_and_a_column_of_them_read_back_alike(text):
     [cell] = encode_cells(pl.DataFrame({"text0": [text]}), 1, (Cell("A", index=0),))
-    assert f">{escape_text(text)}</t>" in cell
-    assert cells_in(cell) == {"A1": ("inlineStr", text)}
+    alone = f'<c r="A1" t="inlineStr"><is><t xml:space="preserve">{escape_text(text)}</t></is></c>'
+    assert cells_in(cell) == cells_in(alone) == {"A1": ("inlineStr", text)}

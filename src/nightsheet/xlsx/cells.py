@@ -17,7 +17,7 @@ Piece = str | pl.Expr
 
 _ROW = pl.col("row")
 # A reader takes a bare carriage return for a line feed.
-_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_ENTITIES = {"&": "&amp;", "<": "&lt;", "]]>": "]]&gt;", "\r": "&#13;"}
 # Excel reads _x0041_ as "A", unless its first underscore is itself written that way.
 _CODE = "x[0-9A-Fa-f]{4}"
 _UNDERSCORE = "_x005F_"
@@ -53,7 +53,7 @@ class _Field(NamedTuple):
     name: str
     type: _Type
     nulls: bool
-    markup: bool = False
+    markup: tuple[str, ...] = ()
     codes: bool = False
     spaces: bool = False
 
@@ -105,12 +105,17 @@ def _fields(series: Mapping[str, pl.Series], index: int, found: Mapping[str, Any
         yield _Field(values.name, _Type.BOOLEAN if values.dtype == pl.Boolean else _Type.NUMBER, values.has_nulls())
     if (texts := series.get(text_field(index))) is not None:
         content = found[texts.name]
-        markup = any(ord(character) in content for character in _ENTITIES)
-        codes = b"_" in content and b"_x" in content
+        markup = tuple(mark for mark in _ENTITIES if _holds(content, mark))
+        codes = _holds(content, "_x")
         spaces = found[f"{texts.name} spaced"] or any(space in content for space in b"\t\r\n")
         yield _Field(texts.name, _Type.TEXT, texts.has_nulls(), markup, codes, spaces)
     if (errors := series.get(error_field(index))) is not None:
         yield _Field(errors.name, _Type.ERROR, errors.has_nulls())
+
+
+def _holds(content: bytes, mark: str) -> bool:
+    """A search for one byte is many times faster than one for several, and mostly settles it."""
+    return ord(mark[0]) in content and mark.encode() in content
 
 
 @lru_cache(maxsize=4096)
@@ -159,8 +164,8 @@ def _content(field: _Field, formula: list[Piece]) -> list[Piece]:
         for _ in range(2):  # two codes may share an underscore, and matches cannot overlap
             value = value.str.replace_all(f"_({_CODE}[_\x01])", "\x01${1}")
         value = value.str.replace_all("\x01", _UNDERSCORE, literal=True)
-    if field.markup:
-        value = value.str.replace_many(_ENTITIES)
+    for mark in field.markup:
+        value = value.str.replace_all(mark, _ENTITIES[mark], literal=True)
     space = ' xml:space="preserve"' if field.spaces else ""
     if formula:
         return [' t="str">', *formula, f"<v{space}>", value, "</v>"]

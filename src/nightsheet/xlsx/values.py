@@ -72,14 +72,16 @@ class ValueRules:
         if texts is not None:
             if self._columns[index].kind is not Kind.TEXT:
                 self._count(index, Change.MISFIT, texts.is_not_null())
-            if not found[texts.name] or found[f"{texts.name} joined"].translate(None, _INNOCENT_BYTES):
-                texts = self._mended(index, texts)
+            if found[f"{texts.name} joined"].translate(None, _INNOCENT_BYTES):
+                texts = self._legal(index, texts)
+            if not found[texts.name]:
+                texts = self._short(index, texts)
         if values is None:
             return None, texts
         if not found.get(values.name, True):
             values, spelled = (self._dates if values.dtype.is_temporal() else self._numbers)(index, values)
             if spelled.null_count() < len(spelled):
-                spelled = self._mended(index, spelled)
+                spelled = self._short(index, spelled)
                 texts = spelled if texts is None else texts.fill_null(spelled)
         return self._serials(values) if values.dtype.is_temporal() else values, texts
 
@@ -101,21 +103,22 @@ class ValueRules:
     def _numbers(self, index: int, values: pl.Series) -> tuple[pl.Series, pl.Series]:
         floats = values.cast(pl.Float64)
         as_text = ~floats.is_finite()
-        has_words = self._count(index, Change.NOT_FINITE, as_text)
+        self._count(index, Change.NOT_FINITE, as_text)
         if values.dtype != pl.Float64:
             long = _too_long(values.cast(pl.String), self._is_declared_long(index)) & ~as_text
             self._count(index, Change.DIGITS, long)
             as_text |= long
-        spelled = spell(only(values, as_text))
-        if has_words:
-            spelled = spelled.replace(["inf", "-inf", "nan"], ["Infinity", "-Infinity", "NaN"])
+        spelled = spell(only(values, as_text)).str.replace_many(["inf", "nan"], ["Infinity", "NaN"])
         # A quotient may have a thousand digits, of which a cell keeps no more than a float does.
         is_wordy = values.dtype == pl.String and (values.str.len_bytes() > _FLOAT_LENGTH).any()
         return only(floats if is_wordy else values, ~as_text), spelled
 
-    def _mended(self, index: int, texts: pl.Series) -> pl.Series:
+    def _legal(self, index: int, texts: pl.Series) -> pl.Series:
         if self._count(index, Change.CHARACTERS, texts.str.contains(_FORBIDDEN)):
             texts = texts.str.replace_all(_FORBIDDEN, "\ufffd")
+        return texts
+
+    def _short(self, index: int, texts: pl.Series) -> pl.Series:
         if len(rows := (texts.str.len_bytes() > MAX_TEXT).arg_true()):
             long = texts.gather(rows)
             cut = pl.Series([_cut(text) for text in long.to_list()])
