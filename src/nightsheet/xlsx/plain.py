@@ -16,7 +16,7 @@ from nightsheet.placeholders import Values
 from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW
 from nightsheet.xlsx.contents import TableData, Written
 from nightsheet.xlsx.default.design import ChartDesign, SheetDesign
-from nightsheet.xlsx.default.fitting import Fitting
+from nightsheet.xlsx.default.fitting import Fitting, alignment
 from nightsheet.xlsx.default.layout import lay_out
 from nightsheet.xlsx.default.names import RESERVED_SHEETS, column_name, sheet_name, table_name
 from nightsheet.xlsx.fill.bodies import Frames, named_position, read_styled
@@ -44,7 +44,7 @@ def write_plain(
         lines = [*about, *(("Note", note) for note in notes)]
         blueprint = lay_out(tuple(designs), len(lines))
         job.values = _about_values(title, lines)
-        job.typed, _ = typed_values(job.values, sorted(blueprint.lone_keys), date1904=False)
+        job.typed, _ = typed_values(job.values, blueprint.lone_keys, date1904=False)
         write_workbook(out, job, blueprint)
     return Written(sum(body.rows for body in job.bodies.values()), notes)
 
@@ -100,7 +100,7 @@ def _design(table: TableData, name: str, columns: Sequence[Column], tables: Coll
     charts = tuple(
         ChartDesign(
             chart.type,
-            chart.title and legal_text(chart.title).replace("{{", "{\u200b{"),
+            chart.title and legal_text(chart.title).replace("{{", "{{braces}}"),
             named_position(table, "charts", chart.x, columns),
             tuple(named_position(table, "charts", series, columns) for series in chart.y),
         )
@@ -110,9 +110,7 @@ def _design(table: TableData, name: str, columns: Sequence[Column], tables: Coll
         name=name,
         table=_table_name(table, tables),
         headers=tuple(column_name(column.name, taken) for column in columns),
-        right_aligned=frozenset(
-            at for at, column in enumerate(columns) if column.kind not in (Kind.TEXT, Kind.BOOLEAN)
-        ),
+        alignments=tuple(alignment(column) for column in columns),
         totals=frozenset(named_position(table, "totals", total, columns) for total in table.totals),
         charts=charts,
     )
@@ -157,7 +155,7 @@ def _continuation_notes(designs: Sequence[SheetDesign]) -> Iterator[str]:
 
 
 def _about_values(title: str, lines: Sequence[tuple[str, object]]) -> Values:
-    values: dict[str, object] = {"title": title}
+    values: dict[str, object] = {"title": title, "braces": "{{"}
     for number, (label, value) in enumerate(lines):
         values.update({f"label.{number}": label, f"value.{number}": value})
     return values

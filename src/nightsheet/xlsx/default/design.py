@@ -21,7 +21,7 @@ class SheetDesign:
     name: str
     table: str
     headers: tuple[str, ...]
-    right_aligned: frozenset[int]
+    alignments: tuple[Literal["left", "center", "right"], ...]
     totals: frozenset[int]
     charts: tuple[ChartDesign, ...]
     continues: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 from unicodedata import east_asian_width
 
 import polars as pl
@@ -15,6 +16,7 @@ _LOOKED_AT = 200
 _NARROWEST, _WIDEST = 9, 60
 _MARGIN, _FILTER_BUTTON = 2, 3
 _GENERAL_DIGITS = 11
+_TRUE_OR_FALSE = '"TRUE";"TRUE";"FALSE"'  # LibreOffice would show 1 and 0
 
 
 class Fitting:
@@ -43,6 +45,8 @@ class Fitting:
         column, (numbers, _) = self._columns[index], self._samples[index]
         if column.kind is Kind.INTEGER or (column.kind is Kind.DECIMAL and column.scale == 0):
             return "#,##0" if totalled else "0"  # any other may be a year or an id
+        if column.kind is Kind.BOOLEAN:
+            return _TRUE_OR_FALSE
         if column.kind not in NUMBERS:
             return DATE_FORMATS.get(column.kind)
         if column.scale and 0 < column.scale <= 8:
@@ -58,12 +62,18 @@ class Fitting:
         needed = _length(max(texts, key=len, default=""))
         if code and is_date_format(code):
             needed = max(needed, len(code) + 5 * len(re.findall("mmmm|dddd", code)))
-        elif code:
+        elif code and code != _TRUE_OR_FALSE:
             digits = len(f"{self._largest[index] * (self._rows if totalled else 1):,.0f}")
             needed = max(needed, digits + len(re.sub(r'^.*?[#0,]+|[;].*|["\\]', "", code)) + 2 * ("%" in code) + 2)
         elif numbers:
             needed = max(needed, min(len(f"{max(numbers, key=abs):.10g}"), _GENERAL_DIGITS))
         return min(max(needed + _MARGIN, _length(header) + _MARGIN + _FILTER_BUTTON, _NARROWEST), _WIDEST)
+
+
+def alignment(column: Column) -> Literal["left", "center", "right"]:
+    if column.kind in (*NUMBERS, Kind.INTERVAL):
+        return "right"
+    return "left" if column.kind is Kind.TEXT else "center"
 
 
 def _sample(held: pl.DataFrame | None, index: int) -> tuple[list[float], list[str]]:

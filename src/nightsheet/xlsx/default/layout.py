@@ -34,6 +34,7 @@ def lay_out(designs: tuple[SheetDesign, ...], about_lines: int) -> Blueprint:
     book = Workbook()
     book.properties.title = "{{title}}"
     about = book.worksheets[0]
+    about.title = ABOUT
     _add_styles(book, about)
     for index, design in enumerate(designs):
         _table_sheet(book.create_sheet(design.name, index), design)
@@ -55,11 +56,15 @@ def _add_styles(book: Workbook, sheet: Worksheet) -> None:
     def font(color: str, size: int = 11) -> Font:
         return Font(name="Calibri", size=size, bold=True, color=color)
 
-    header = {"font": font("FFFFFFFF"), "fill": PatternFill("solid", fgColor=_INK)}
+    def header(name: str, alignment: Alignment) -> NamedStyle:
+        return NamedStyle(name, font("FFFFFFFF"), PatternFill("solid", fgColor=_INK), alignment=alignment)
+
     usual = Font(name="Calibri", size=11)
     for style in (
-        NamedStyle("Header", alignment=Alignment("left", "center"), **header),  # type: ignore[arg-type]
-        NamedStyle("Number header", alignment=Alignment("right", "center", indent=2), **header),  # type: ignore[arg-type]
+        header("Header left", Alignment("left", "center")),
+        header("Header center", Alignment("center", "center")),
+        header("Header right", Alignment("right", "center", indent=2)),  # clear of the filter's button
+        NamedStyle("Centered", usual, alignment=Alignment("center")),
         NamedStyle("Totals", font(_INK), border=Border(top=Side("thin", color=_INK))),
         NamedStyle("Report title", font(_INK, 16), alignment=Alignment("left", "center")),
         NamedStyle("Label", font(_GREY), alignment=Alignment("left", "top")),
@@ -75,7 +80,9 @@ def _table_sheet(sheet: Worksheet, design: SheetDesign) -> None:
     columns = []
     for index, header in enumerate(design.headers):
         cell = sheet.cell(1, index + 1, encode(header))
-        cell.data_type, cell.style = "s", "Number header" if index in design.right_aligned else "Header"
+        cell.data_type, cell.style = "s", f"Header {design.alignments[index]}"
+        if design.alignments[index] == "center":
+            sheet.cell(2, index + 1).style = "Centered"
         columns.append(TableColumn(id=index + 1, name=encode(header)))
     if design.totals:
         _totals_row(sheet, design, columns)
@@ -113,14 +120,13 @@ def _totals_row(sheet: Worksheet, design: SheetDesign, columns: Sequence[TableCo
 
 
 def _about_sheet(sheet: Worksheet, lines: int) -> None:
-    sheet.title = ABOUT
     sheet.sheet_view.showGridLines = False
     sheet.cell(1, 1, "{{title}}").style = "Report title"
     sheet.row_dimensions[1].height = 30
     for line in range(lines):
         sheet.cell(line + 3, 1, f"{{{{label.{line}}}}}").style = "Label"
         sheet.cell(line + 3, 2, f"{{{{value.{line}}}}}").style = "Fact"
-    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 18, 80
+    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 22, 80
     _set_up_printing(sheet, wide=False)
 
 

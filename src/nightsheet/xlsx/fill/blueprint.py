@@ -1,6 +1,7 @@
 """A template made ready: its sample data gone, its moves planned, and its fixed parts compressed."""
 
 from collections.abc import Collection, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 
 from nightsheet.xlsx.archive import Packed, pack
@@ -9,8 +10,9 @@ from nightsheet.xlsx.fill.pictures import make_room, picture_part
 from nightsheet.xlsx.fill.placeholders import find_placeholders, lone_key
 from nightsheet.xlsx.fill.slots import Slot, read_slot
 from nightsheet.xlsx.formulas.text import Formula, parse
-from nightsheet.xlsx.layout.follow import names_other_cells
-from nightsheet.xlsx.layout.inventory import chart_formulas, formulas_in, plan_sheet
+from nightsheet.xlsx.layout.follow import follow_part, names_other_cells
+from nightsheet.xlsx.layout.inventory import chart_formulas, formulas_in, left_to_excel, plan_sheet
+from nightsheet.xlsx.layout.moves import Moves
 from nightsheet.xlsx.layout.refusals import refuse_wrong_formulas, single_rows
 from nightsheet.xlsx.layout.shifts import Step
 from nightsheet.xlsx.package.parts import ROOT, links_part
@@ -33,10 +35,11 @@ class Blueprint:
     workbook: Workbook
     slots: Mapping[str, Slot]
     steps: Mapping[str, tuple[Step, ...]]
+    left_to_excel: Mapping[str, list[Area]]
     names: Mapping[tuple[str | None, str], Formula]
     chart_formulas: tuple[Formula, ...]
     placeholders: Mapping[str, str]  # where each name first stands
-    lone_keys: frozenset[str]
+    lone_keys: tuple[str, ...]
     fixed: Mapping[str, Packed]
     editable: Mapping[str, str | None]
     with_placeholders: frozenset[str]
@@ -63,6 +66,9 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
     owners = dict(_known_parts(workbook))
     found = [*_in_cells(workbook), *_in_parts(workbook, owners)]
     with_placeholders = frozenset(part for part, _, _ in found)
+    places: dict[str, str] = {}
+    for _, name, where in found:
+        places.setdefault(name, where)
     names = {
         (workbook.scope(element), element.attrib["name"]): parse(element.text or "")
         for element in every(package.xml(workbook.part), "definedName")
@@ -74,6 +80,8 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         for part, sheet in owners.items()
         if part in changing or part.endswith(".rels") or steps.get(sheet or "") or names_other_cells(package.xml(part))
     }
+    for part, sheet in editable.items():  # so that a reference that makes no sense is met now, and not at night
+        follow_part(deepcopy(package.xml(part)), sheet, Moves(steps, {}))
     pictures = {picture_part(number, picture_formats[name]): name for number, name in enumerate(picture_formats)}
     made_later = {*editable, *pictures, workbook.styles_part, *(sheet.part for sheet in workbook.sheets)}
     cells = (cell for sheet in workbook.sheets for cell in sheet.grid.cells.values() if cell.placeholders)
@@ -81,10 +89,11 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         workbook=workbook,
         slots=slots,
         steps=steps,
+        left_to_excel={sheet.name: left_to_excel(workbook, sheet) for sheet in workbook.sheets},
         names=names,
         chart_formulas=tuple(chart_formulas(workbook)),
-        placeholders={name: where for _, name, where in reversed(found)},
-        lone_keys=frozenset(filter(None, map(lone_key, cells))),
+        placeholders=places,
+        lone_keys=tuple(dict.fromkeys(filter(None, map(lone_key, cells)))),
         fixed={part: pack(package.data(part)) for part in package.names() if part not in made_later},
         editable=editable,
         with_placeholders=with_placeholders,
@@ -116,7 +125,7 @@ def _in_cells(workbook: Workbook) -> Iterator[tuple[str, str, str]]:
 
 
 def _in_parts(workbook: Workbook, owners: Mapping[str, str | None]) -> Iterator[tuple[str, str, str]]:
-    places = {"worksheet": "header or footer", "chartSpace": "chart", "comments": "comment", "table": "totals row"}
+    places = {"worksheet": "header or footer", "chartSpace": "chart", "table": "totals row"}
     for part, sheet in owners.items():
         root = workbook.package.xml(part)
         place = places.get(local_name(root), "text box")

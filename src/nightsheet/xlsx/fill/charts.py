@@ -6,7 +6,7 @@ from itertools import islice
 from nightsheet.xlsx.fill.filling import Filling
 from nightsheet.xlsx.formulas.text import Formula, parse
 from nightsheet.xlsx.formulas.values import Value
-from nightsheet.xlsx.layout.references import follow
+from nightsheet.xlsx.layout.series import follow_series
 from nightsheet.xlsx.package.xml import Element, append, child, every, local_name, parent_of, remove, tag_beside
 
 MAX_CACHED_POINTS = 32_000
@@ -15,10 +15,9 @@ _LABELS = ("cat", "xVal")
 
 
 def fill_chart(root: Element, filling: Filling) -> None:
-    references = [(element, _is_a_column(element)) for element in every(root, "f", "sqref")]
-    for element, stretch in references:
-        formula = follow(parse(element.text or ""), None, filling.moves, stretch)
-        element.text = formula.text
+    follow_series(root, filling.moves)
+    for element in every(root, "f"):
+        formula = parse(element.text or "")
         source = parent_of(element)
         if local_name(source) in ("numRef", "strRef"):
             _cache(source, formula, filling)
@@ -32,15 +31,6 @@ def fill_linked_text(drawing: Element, sheet: str | None, filling: Filling) -> N
         if (link := shape.get("textlink")) and (texts := every(shape, "t")):
             value = next(filling.book.values(parse(link), sheet) or iter(()), None)
             texts[0].text = value if isinstance(value, str) else ""
-
-
-def _is_a_column(reference: Element) -> bool:
-    """Whether one cell stands for a column of points: it is no title, and its series does not run along a row."""
-    if next(reference.iterancestors("{*}tx", "{*}txData"), None) is not None:
-        return False
-    series = next(reference.iterancestors("{*}ser"), reference)
-    formulas = (formula for values in every(series, "val", "yVal") for formula in every(values, "f"))
-    return all(ref.left == ref.right for formula in formulas for ref in parse(formula.text or "").refs)
 
 
 def _values(formula: Formula, filling: Filling) -> list[Value] | None:

@@ -57,10 +57,8 @@ class Filling:
     @cached_property
     def book(self) -> Book:
         workbook = self.blueprint.workbook
-        sheets = [
-            layout.Sheet(sheet.name, partial(self._contents, sheet), self._hidden(sheet)) for sheet in workbook.sheets
-        ]
-        return Book(sheets, [self._described(table) for table in workbook.tables], self.names, workbook.date1904)
+        tables = [self._described(table) for table in workbook.tables]
+        return Book([self._described_sheet(sheet) for sheet in workbook.sheets], tables, self.names, workbook.date1904)
 
     def grid(self, sheet: Sheet) -> Grid:
         """All that is outside the bodies of filled Tables, and the blank row of one that has no rows."""
@@ -88,7 +86,7 @@ class Filling:
     def row_cells(self, slot: Slot, first: bool = False) -> tuple[Cell, ...]:
         """How to write the first row of a Table, or all the others."""
         body, area, calculations = self.bodies[slot.table.name], self.moves.body(slot.table), self.calculations(slot)
-        cells = []
+        cells, painted = [], self.blueprint.workbook.styles.painted
         for index, style in enumerate(body.styles):
             letter = letters(area.left + index)
             if index in calculations:
@@ -96,15 +94,15 @@ class Filling:
                 pieces = tuple(piece if isinstance(piece, str) else piece - row for piece in formula.row_pieces())
                 cells.append(Cell(letter, style, cached_index(index), pieces, array=slot.calculations[index].array))
             else:
-                cells.append(Cell(letter, style, body.sources.get(index), blank=slot.styles[index] != 0))
+                cells.append(Cell(letter, style, body.sources.get(index), blank=painted[slot.styles[index]]))
         return tuple(cells)
 
     def _filled(self, cell: StaticCell) -> StaticCell:
         if not (typed := self.typed.get(lone_key(cell) or "")):
             return filled_cell(cell, self.values)
         styles, style = self.blueprint.workbook.styles, cell.style
-        if typed.column.kind in DATE_FORMATS and not styles.is_date(style):
-            style = self.styles.with_format(styles, style, DATE_FORMATS[typed.column.kind])
+        if typed.kind in DATE_FORMATS and not styles.is_date(style):
+            style = self.styles.with_format(styles, style, DATE_FORMATS[typed.kind])
         return StaticCell(style, typed.value, constant_content(typed.value))
 
     def _finish_table(self, grid: Grid, slot: Slot, body: Body) -> None:
@@ -125,21 +123,26 @@ class Filling:
             ):
                 grid.cells[at] = total._replace(style=self.styles.with_format(styles, total.style, code))
 
-    def _hidden(self, sheet: Sheet) -> set[int]:
-        if not any("hidden" in attributes for attributes in sheet.grid.rows.values()):
-            return set()
-        return {row for row, attributes in self.grid(sheet).rows.items() if "hidden" in attributes}
+    def _described_sheet(self, sheet: Sheet) -> layout.Sheet:
+        hides = any("hidden" in attributes for attributes in sheet.grid.rows.values())
+        hidden = {row for row, attributes in self.grid(sheet).rows.items() if "hidden" in attributes} if hides else ()
+        unknown = [self.moves[sheet.name].block(area) for area in self.blueprint.left_to_excel[sheet.name]]
+        return layout.Sheet(sheet.name, partial(self._contents, sheet), hidden, unknown)
 
     def _contents(self, sheet: Sheet) -> layout.Cells:
-        return {at: _content(cell) for at, cell in self.grid(sheet).cells.items() if not cell.is_blank}
+        cells = self.grid(sheet).cells
+        if self.blueprint.workbook.rounds_as_shown:
+            return dict.fromkeys(cells, UNKNOWN)
+        return {at: _content(cell) for at, cell in cells.items() if not cell.is_blank}
 
     def _described(self, table: Table) -> layout.Table:
         area, slot, body = self.moves.body(table), self.blueprint.slots.get(table.name), self.bodies.get(table.name)
-        contents: dict[int, int | Formula | tuple[Formula, Formula]] = {}
+        contents: dict[int, layout.Content] = {}
         if slot and (body is None or body.rows):
             contents.update(body.sources if body else {index: index for index in range(len(table.columns))})
             for index, (first, second) in self.calculations(slot).items():
-                contents[index] = first if first.translate(1) == second else (first, second)
+                formulas = first if first.translate(1) == second else (first, second)
+                contents[index] = UNKNOWN if self.blueprint.workbook.rounds_as_shown else formulas
         return layout.Table(
             table.name,
             table.sheet,
@@ -151,6 +154,7 @@ class Filling:
             table.has_totals,
             contents if slot else None,
             body and (body.operands or body.waiting),
+            [index for index, calculation in slot.calculations.items() if calculation.array] if slot else (),
         )
 
 

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from typing import NamedTuple
 from xml.sax.saxutils import unescape
 
 from nightsheet.batches import fields_of, result_of
-from nightsheet.columns import Column
+from nightsheet.columns import Kind
 from nightsheet.placeholders import PLACEHOLDER, Values, as_text, key_of
 from nightsheet.xlsx.cells import escape_text
 from nightsheet.xlsx.formulas.values import Value
 from nightsheet.xlsx.package.grid import StaticCell, constant_content
 from nightsheet.xlsx.package.runs import unite_placeholders
-from nightsheet.xlsx.package.xml import XML_SPACE, Element, encode, every, local_name, parent_of
+from nightsheet.xlsx.package.xml import Element, encode, every, local_name, parent_of
 from nightsheet.xlsx.values import ValueRules, legal_text
 
 _MARGINS = ("oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter")
@@ -23,12 +24,12 @@ class Typed(NamedTuple):
     """A value that is not text, as a cell holds it."""
 
     value: Value
-    column: Column
+    kind: Kind
 
 
 def find_placeholders(root: Element) -> Iterator[str]:
     """The names of the placeholders in a part, which this leaves each within one run."""
-    for paragraph in every(root, "p", "text"):
+    for paragraph in every(root, "p"):
         yield from unite_placeholders(every(paragraph, "t"))
     for element in (*_whole_texts(root), *every(root, *_MARGINS)):
         yield from PLACEHOLDER.findall(element.text or "")
@@ -40,8 +41,6 @@ def fill_part(root: Element, values: Values) -> None:
     for element in (*every(root, "t"), *_whole_texts(root)):
         if element.text and "{{" in element.text:
             element.text = _filled(element.text, values)
-            if "spreadsheetml" in str(element.tag):
-                element.set(XML_SPACE, "preserve")
     for margin in every(root, *_MARGINS):
         margin.text = _filled_margin(margin.text or "", values)
     for column in every(root, "tableColumn"):
@@ -56,25 +55,29 @@ def lone_key(cell: StaticCell) -> str | None:
 
 
 def typed_values(values: Values, keys: Collection[str], date1904: bool) -> tuple[dict[str, Typed], list[str]]:
-    """The values of `keys` that are not text, and notes on those that had to change."""
-    names = [key for key in keys if not isinstance(values[key], str | None)]
-    if not names:
-        return {}, []
-    result = result_of(names, [[values[name] for name in names]])
-    rules = ValueRules(result.columns, date1904)
-    held, typed = rules.apply(next(result.batches)), {}
-    for index, column in enumerate(result.columns):
-        value, text = (None if field is None else field[0] for field in fields_of(held, index))
-        typed[column.name] = Typed(
-            text if value is None else value if isinstance(value, bool) else float(value), column
-        )
-    return typed, [note.replace("column", "placeholder", 1) for note in rules.notes()]
+    """The values of `keys` that are not text, and notes on those that had to become text."""
+    by_type: dict[type, dict[str, object]] = {}
+    for key in keys:
+        if not isinstance(value := values[key], str | None):
+            on_its_clock = value.replace(tzinfo=None) if isinstance(value, datetime) else value
+            by_type.setdefault(type(value), {})[key] = on_its_clock
+    typed, notes = {}, []
+    for alike in by_type.values():
+        result = result_of(["value"], [[value] for value in alike.values()], zone="UTC")
+        rules, kind = ValueRules(result.columns, date1904), result.columns[0].kind
+        fields = fields_of(rules.apply(next(result.batches)), 0)
+        held, texts = ([None] * len(alike) if field is None else field.to_list() for field in fields)
+        for key, number, text in zip(alike, held, texts, strict=True):
+            typed[key] = Typed(text if number is None else number if isinstance(number, bool) else float(number), kind)
+            if number is None and kind is not Kind.TEXT:
+                notes.append(f"{{{{{key}}}}}: written as text, since a cell cannot hold it as it is")
+    return typed, notes
 
 
 def filled_cell(cell: StaticCell, values: Values) -> StaticCell:
     """A cell whose placeholders become text, in the fonts of their runs."""
     text = _filled(str(cell.value), values)
-    if not text:
+    if not text.strip() and lone_key(cell):
         return StaticCell(cell.style)
     if (cut := legal_text(text)) != text:
         return StaticCell(cell.style, cut, constant_content(cut))

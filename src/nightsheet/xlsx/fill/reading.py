@@ -45,7 +45,7 @@ class Job:
 
 @lru_cache(maxsize=64)
 def survey_of(blueprint: Blueprint) -> Survey:
-    values = {key_of(name): "?" for name in blueprint.placeholders}
+    values = {key_of(name): "{{" + name + "}}" for name in blueprint.placeholders}
     return survey(Filling(blueprint, {}, {}, values, {}, AddedStyles()).book, blueprint.chart_formulas)
 
 

@@ -86,6 +86,8 @@ def _formula(element: Element, sheet: str | None, moves: Moves) -> None:
 
 
 def _table(table: Element, sheet: str | None, moves: Moves) -> None:
+    if "ref" not in table.attrib:  # the extension that holds its alternative text
+        return
     area = Area.parse(table.attrib["ref"])
     rows = moves[sheet].block(area).top - area.top
     for formula in every(table, "calculatedColumnFormula"):

@@ -3,14 +3,15 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from nightsheet.xlsx.areas import Area
+from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW, Area
 from nightsheet.xlsx.formulas.text import Formula, parse
+from nightsheet.xlsx.formulas.values import UNKNOWN
 from nightsheet.xlsx.layout.references import area_of
 from nightsheet.xlsx.layout.shifts import Obstacles, Step, plan_shifts
 from nightsheet.xlsx.package.anchors import anchored_area, anchors_on
 from nightsheet.xlsx.package.tables import Table
 from nightsheet.xlsx.package.workbook import Sheet, Workbook
-from nightsheet.xlsx.package.xml import every
+from nightsheet.xlsx.package.xml import child, every
 from nightsheet.xlsx.scrub.pivots import pivot_area
 
 
@@ -60,3 +61,26 @@ def plan_sheet(workbook: Workbook, sheet: Sheet, filled: Collection[Table], uses
     drawings = [anchored_area(anchor, sheet) for anchor in anchors_on(workbook, sheet)]
     taken = {position for position, cell in cells.items() if not cell.is_blank}
     return plan_shifts(tables, Obstacles(taken, rigid, drawings, ranges))
+
+
+def left_to_excel(workbook: Workbook, sheet: Sheet) -> list[Area]:
+    """The room that a pivot may fill when it refreshes, or a dynamic array when it spills."""
+    cells = sheet.grid.cells
+    spills = {
+        cell.formula.array for cell in cells.values() if cell.formula and cell.formula.dynamic and cell.formula.array
+    }
+    areas = [_room_to_grow(sheet, area, area.left < area.right) for area in spills if not area.is_cell]
+    for pivot in map(workbook.package.xml, workbook.package.related(sheet.part, "pivotTable")):
+        shown = Area.parse(every(pivot, "location")[0].attrib["ref"])
+        if (corner := cells.get(shown[2:])) is None or corner.value == UNKNOWN:
+            fields = () if (across := child(pivot, "colFields")) is None else across
+            areas.append(_room_to_grow(sheet, shown, any(field.get("x") != "-2" for field in fields)))
+    return areas
+
+
+def _room_to_grow(sheet: Sheet, shown: Area, wider: bool) -> Area:
+    """What only Excel can fill grows down, and perhaps to the right, until it meets another cell."""
+    taken = [at for at, cell in sheet.grid.cells.items() if not cell.is_blank]
+    bottom = min((row for row, column in taken if row > shown.bottom and column in shown.columns), default=MAX_ROW + 1)
+    beside = (column for row, column in taken if column > shown.right and row in shown.rows)
+    return shown._replace(bottom=bottom - 1, right=min(beside, default=MAX_COLUMN + 1) - 1 if wider else shown.right)

@@ -28,14 +28,15 @@ def follow_marked(element: Element, sheet: str | None, moves: Moves) -> None:
         element.set("sqref", " ".join(map(str, new)))
     else:
         listed.text = " ".join(map(str, new))
-    rows = min(area.top for area in new) - min(area.top for area in old)
-    columns = min(area.left for area in new) - min(area.left for area in old)
+    top, left = min(area.top for area in old), min(area.left for area in old)
+    new_top, columns = min(area.top for area in new), min(area.left for area in new) - left
     repeated = any(area.overlaps(table.body) for area in old for table in own.bodies)
 
     def followed(text: str) -> str:
         formula = parse(text)
-        moved = follow_repeated(formula, sheet, moves, rows) if repeated else follow(formula, sheet, moves)
-        return moved.translate(0, columns).text
+        if repeated:
+            return follow_repeated(formula, sheet, moves, new_top - top).translate(0, columns).text
+        return follow(formula, sheet, moves).translate(new_top - own.row(top, left), columns).text
 
     for formula in every(element, "formula", "formula1", "formula2", "f"):
         if formula.text and formula.text.strip():

@@ -26,7 +26,6 @@ def refuse_wrong_formulas(
     tried: set[tuple[Sheet, Area]] = set()
     for use in uses:
         _refuse_placeholders(use)
-        _refuse_sums_of_single_rows(workbook, use, filled)
         for sheet, area, remedy in _unmovable(workbook, use):
             if any(trial[sheet.name].area(area) != area for trial in trials):
                 raise NightsheetError(f"{use.where}: {area} of {sheet.name} moves with a Table, and {remedy}")
@@ -37,13 +36,14 @@ def refuse_wrong_formulas(
                 tried.add((own, area_of(ref)))
     for table in filled:
         _refuse_formulas_beside(workbook, table, uses)
+        _refuse_rows_one_by_one(workbook, table, uses)
 
 
 def single_rows(workbook: Workbook, filled: Collection[Table], uses: Sequence[Use]) -> Iterator[str]:
     """Remarks on references that do follow, but perhaps not as the designer thinks."""
     for use in uses:
         for ref in use.formula.refs:
-            for table in filled:
+            for table in filled if use.cell or ref.top != ref.bottom else ():
                 area, body = area_of(ref), table.body
                 partial = body.top <= area.bottom < body.bottom and area.bottom > body.top
                 if partial and area.shares_columns(body) and _sheet_of(workbook, use, ref) is workbook.sheet_of(table):
@@ -81,16 +81,22 @@ def _unmovable(workbook: Workbook, use: Use) -> Iterator[tuple[Sheet, Area, str]
                     yield own, area_of(ref), "the text in INDIRECT cannot follow; refer to the cells directly"
 
 
-def _refuse_sums_of_single_rows(workbook: Workbook, use: Use, filled: Collection[Table]) -> None:
-    cells = {(_sheet_of(workbook, use, ref), area_of(ref)) for ref in use.formula.refs if area_of(ref).is_cell}
-    for table in filled if len(cells) > 2 else ():
-        own = (area for sheet, area in cells if sheet is workbook.sheet_of(table) and table.body.covers(area))
-        for column, rows in Counter(area.left for area in own).items():
-            if rows == table.body.height > 2:
-                raise NightsheetError(
-                    f"{use.where}: the formula names each sample row of Table {table.name}, and would miss the others; "
-                    f"use the whole column, as in SUM({table.name}[{table.columns[column - table.body.left]}])"
-                )
+def _refuse_rows_one_by_one(workbook: Workbook, table: Table, uses: Sequence[Use]) -> None:
+    """The first and the last row can be followed. A formula for each of the others shows that all rows were meant."""
+    body, sheet = table.body, workbook.sheet_of(table)
+    named: dict[int, dict[int, Use]] = {}
+    for use in uses:
+        for ref in use.formula.refs if use.cell else ():
+            area = area_of(ref)
+            if area.height == 1 and body.covers(area) and _sheet_of(workbook, use, ref) is sheet:
+                named.setdefault(area.left, {}).setdefault(area.top, use)
+    for column, rows in named.items():
+        if len(rows) == body.height > 2:
+            whole = f"{table.name}[{table.columns[column - body.left]}]"
+            raise NightsheetError(
+                f"{rows[body.top + 1].where}: the sample rows of Table {table.name} are read one by one, so a tenant's "
+                f"other rows would be missed; use the whole column, as in SUM({whole}) or INDEX({whole},2)"
+            )
 
 
 def _refuse_torn_range(use: Use, sheet: Sheet, area: Area, trials: Sequence[SheetMoves]) -> None:

@@ -78,9 +78,8 @@ def _sweep(tables: Sequence[Table], lines: Iterable[Area], obstacles: Obstacles)
 def _raised(tie: Tie, tables: Sequence[Table], obstacles: Obstacles) -> Area:
     """The highest line under the Tables at which the tied columns can be cut without breaking anything beside them."""
     line = Area(tie.row, tie.columns[0], tie.row, tie.columns[-1])
-    start = max(
-        table.body.bottom for table in tables if table.body.bottom < tie.row and table.body.shares_columns(line)
-    )
+    above = (table.body for table in tables if table.body.bottom < tie.row and table.body.shares_columns(line))
+    start = max((body.bottom for body in above), default=tie.row)
     beside = [column for column in tie.columns if column not in tie.leaders]
     for row in range(start + 1, tie.row):
         higher = line._replace(top=row, bottom=row)

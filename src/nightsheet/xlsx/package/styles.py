@@ -19,7 +19,9 @@ class Styles:
             int(entry.attrib["numFmtId"]): entry.get("formatCode", "")
             for entry in children(child(root, "numFmts"), "numFmt")
         }
-        self.format_ids = [int(style.get("numFmtId", 0)) for style in children(child(root, "cellXfs"), "xf")]
+        styles = list(children(child(root, "cellXfs"), "xf"))
+        self.format_ids = [int(style.get("numFmtId", 0)) for style in styles]
+        self.painted = [any(style.get(name, "0") != "0" for name in ("fillId", "borderId")) for style in styles]
 
     def is_general(self, style: int) -> bool:
         number = self.format_ids[style]

@@ -58,6 +58,14 @@ class Workbook:
         return tuple(table for sheet in self.sheets for table in sheet.tables)
 
     @cached_property
+    def rounds_as_shown(self) -> bool:
+        """With "precision as displayed", every value depends on its cell's format."""
+        return any(
+            settings.get("fullPrecision") in ("0", "false")
+            for settings in children(self.package.xml(self.part), "calcPr")
+        )
+
+    @cached_property
     def _by_name(self) -> dict[str, Sheet]:
         return {sheet.name.casefold(): sheet for sheet in self.sheets}
 

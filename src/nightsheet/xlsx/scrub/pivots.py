@@ -22,7 +22,7 @@ from nightsheet.xlsx.package.xml import (
 )
 from nightsheet.xlsx.scrub.pivot_fields import DAY_AFTER, NO_DATE, empty_fields
 
-_VALUES_FIELD = "4294967294"
+_VALUES_FIELD, _VALUES_AXIS = "4294967294", "-2"
 _PREVIOUS_OR_NEXT = ("1048828", "1048829")
 
 
@@ -136,15 +136,22 @@ def _points_at_items(element: Element) -> bool:
 
 
 def _reset_lines(pivot: Element, axis: str) -> None:
-    """Keep the rows or columns that show each field's first item, and the totals."""
+    """Keep the rows or columns of the first item shown, which becomes the only one, and those of the totals."""
     fields = [field.get("x") for field in children(child(pivot, f"{axis}Fields"), "field")]
     for lines in list(children(pivot, f"{axis}Items")):
+        first: dict[int, str] = {}
         path: list[str] = []
         for line in list(lines):
-            path[int(line.get("r", 0)) :] = [item.get("v", "0") for item in line]
-            later = any(item != "0" and field != "-2" for item, field in zip(path, fields, strict=False))
-            if later and line.get("t") != "grand":
+            repeated = int(line.get("r", 0))
+            path[repeated:] = [item.get("v", "0") for item in line]
+            if line.get("t") == "grand":
+                continue
+            depths = [depth for depth, field in enumerate(fields[: len(path)]) if field != _VALUES_AXIS]
+            if any(first.setdefault(depth, path[depth]) != path[depth] for depth in depths):
                 remove_item(line)
+            for depth, item in enumerate(line, repeated):
+                if depth in depths:
+                    unset(item, "v")
 
 
 def _reset_slicers(workbook: Workbook, fields: dict[str, dict[str, int]]) -> None:

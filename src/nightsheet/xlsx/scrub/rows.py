@@ -14,6 +14,7 @@ def remove_sample_rows(workbook: Workbook, filled: Collection[Table]) -> None:
         if tables := [table for table in sheet.tables if table in filled]:
             bodies = [table.body for table in tables]
             _cells(sheet, bodies)
+            _scroll_to_top(sheet)
             _filters(workbook, sheet, tables)
             _links_and_merges(workbook, sheet, bodies)
             _comments(workbook, sheet, bodies)
@@ -32,6 +33,16 @@ def _cells(sheet: Sheet, bodies: Sequence[Area]) -> None:
         for row, attributes in sheet.grid.rows.items():
             if row in body.rows:
                 attributes.pop("hidden", None)
+
+
+def _scroll_to_top(sheet: Sheet) -> None:
+    """The designer may have left the window on rows that a tenant does not have."""
+    for view in every(sheet.frame, "sheetView"):
+        unset(view, "topLeftCell")
+        for pane in every(view, "pane"):
+            if pane.get("state", "").startswith("frozen"):
+                row, column = (int(float(pane.get(split, 0))) + 1 for split in ("ySplit", "xSplit"))
+                pane.set("topLeftCell", str(Area.cell(row, column)))
 
 
 def _filters(workbook: Workbook, sheet: Sheet, tables: Sequence[Table]) -> None:

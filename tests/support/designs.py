@@ -1,0 +1,94 @@
+"""Making templates as a designer would, filling them, and looking inside the result."""
+
+import re
+import zipfile
+from contextlib import contextmanager
+
+import openpyxl
+import xlsxwriter
+from lxml import etree
+
+from nightsheet.batches import result_of
+from nightsheet.xlsx.contents import TableData
+from nightsheet.xlsx.template import fill_template, load_template
+
+SHEET = "xl/worksheets/sheet1.xml"
+SAMPLE = [["a", 1], ["b", 2], ["c", 3]]
+TOTALLED = [{"header": "Item", "total_string": "Total"}, {"header": "Amount", "total_function": "sum"}]
+
+
+@contextmanager
+def design(path, **options):
+    """A workbook and its first sheet, "Report". XlsxWriter writes the same XML as Excel does."""
+    with xlsxwriter.Workbook(path, options) as book:
+        yield book, book.add_worksheet("Report")
+
+
+def add_table(sheet, corner, name, headers, rows, total_row=False, header_row=True):
+    """A header is a name, or XlsxWriter's options for the column."""
+    top, left = xlsxwriter.utility.xl_cell_to_rowcol(corner)
+    columns = [{"header": header} if isinstance(header, str) else header for header in headers]
+    options = {"name": name, "columns": columns, "data": rows, "total_row": total_row, "header_row": header_row}
+    sheet.add_table(top, left, top + len(rows) + header_row + total_row - 1, left + len(headers) - 1, options)
+
+
+def table(name, headers, rows, hints=(), **settings):
+    return TableData(name, lambda: result_of(headers, rows, hints), **settings)
+
+
+def sales(count, name="Sales"):
+    return table(name, ["Item", "Amount"], [(f"{name} {number}", number) for number in range(1, count + 1)])
+
+
+def fill(template, *tables, values=None, pictures=None, keep=(), out=None):
+    out = out or template.with_name("filled.xlsx")
+    with out.open("wb") as file:
+        fill_template(file, load_template(template), tables, values or {}, pictures or {}, keep, out.parent)
+    return out
+
+
+def parts(path):
+    with zipfile.ZipFile(path) as package:
+        return {name: package.read(name) for name in package.namelist()}
+
+
+def save(path, contents):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as package:
+        for name, data in contents.items():
+            package.writestr(name, data)
+    return path
+
+
+def rewrite(path, part, old, new):
+    """Replace some of a part's XML, for what XlsxWriter cannot write."""
+    contents = parts(path)
+    assert old.encode() in contents[part]
+    save(path, {**contents, part: contents[part].replace(old.encode(), new.encode())})
+
+
+def add_part(path, source, link_type, name, data, content_type="application/xml", link_id="rId99"):
+    contents = parts(path)
+    folder, _, file = source.rpartition("/")
+    links = f"{folder}/_rels/{file}.rels".lstrip("/")
+    link = f'<Relationship Id="{link_id}" Type="http://example.com/relationships/{link_type}" Target="/{name}"/>'
+    contents[links] = contents[links].replace(b"</Relationships>", f"{link}</Relationships>".encode())
+    override = f'<Override PartName="/{name}" ContentType="{content_type}"/></Types>'
+    contents["[Content_Types].xml"] = contents["[Content_Types].xml"].replace(b"</Types>", override.encode())
+    save(path, {**contents, name: data})
+
+
+def found(path, part, tag, attribute=None):
+    """The text, or one attribute, of each element with this local name."""
+    elements = etree.fromstring(parts(path)[part]).iter(f"{{*}}{tag}")
+    return [element.get(attribute) if attribute else element.text for element in elements]
+
+
+def cells(path, sheet="Report", cached=True):
+    """The cells that hold something, with formulas as their cached values or as text."""
+    rows = openpyxl.load_workbook(path, data_only=cached)[sheet].iter_rows()
+    return {cell.coordinate: cell.value for row in rows for cell in row if cell.value is not None}
+
+
+def without_cached_values(path, to):
+    cached = re.compile(rb"(</f>|<f [^>]*/>)<v[ >].*?</v>", re.DOTALL)
+    return save(to, {name: cached.sub(rb"\1", data) for name, data in parts(path).items()})
