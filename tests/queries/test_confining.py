@@ -108,6 +108,9 @@ def test_partitions_and_tables_of_other_schemas_are_confined_by_their_own_column
     assert database.read('select id from "Orders" union all select id from low', **settings) == [(1,), (1,)]
     with pytest.raises(NightsheetError, match=re.escape('"old.items" = ')):
         database.read("select id from old.items", **settings)
+    database.run('create table "ITEMS" (id int)')
+    with pytest.raises(NightsheetError, match='table "items" has no column'):
+        database.read("select id from items", shared=("ITEMS",))
     assert database.read("select id from old.items", tables={"old.items": "id -> Orders.id"}, **settings) == [(1,)]
 
 
@@ -142,8 +145,9 @@ def test_only_the_plain_spelling_of_a_number_matches_a_number(shop):
 def test_the_tenants_index_is_used_also_along_a_chain(shop, dialect, kind):
     name = kind[:4]
     ids = [{"integer": str(n), "uuid": str(uuid.UUID(int=n << 70 | 0xA))}.get(kind, f"t{n}") for n in range(200)]
+    declared = LOOSE_TEXT[dialect][1] if kind == "loose" else kind
     shop.run(f"""
-        create table a_{name} (id integer primary key, tenant_id {LOOSE_TEXT[dialect][1] if kind == "loose" else kind}, n int);
+        create table a_{name} (id integer primary key, tenant_id {declared}, n int);
         create table b_{name} (parent integer, n int);
         create index by_tenant_{name} on a_{name} (tenant_id);
         create index by_parent_{name} on b_{name} (parent);
@@ -172,7 +176,8 @@ def test_another_tenants_bad_value_neither_fails_the_query_nor_shows(shop, diale
 
 def test_a_late_error_on_another_tenants_row_shows_no_value_and_the_next_attempt_succeeds(new_database):
     database = new_database("postgresql").run("""
-        create table t as select 'acme'::text as tenant_id, repeat('x', 2000) as note, 1 as n from generate_series(1, 4000);
+        create table t as select 'acme'::text as tenant_id, repeat('x', 2000) as note, 1 as n
+            from generate_series(1, 4000);
         insert into t values ('globex', '', 0);
         create table u as select 1 as id, 'acme'::text as tenant_id;
         alter table u add primary key (id);

@@ -66,11 +66,13 @@ ONLY = {
         "select c.id, l.* from customers c, lateral (select * from orders o where o.ref = c.id order by id limit 1) l",
         "select c.id, l.n from customers c left join lateral (select sum(n) as n from items where n = c.n) l on true",
         "select c.*, count(*) from customers c join orders o on o.n = c.n group by 1",
-        "select id::text, n::numeric(6, 2), '1:2'::interval::text, $$ from items $$, $a$'$a$, E'\\' --' from only orders",
+        "select id::text, n::numeric(6, 2), '1:2'::interval::text, $$ from items $$, $a$'$a$, "
+        "E'\\' --' from only orders",
         "select x.a, x.b from orders as x (a, b, tenant_id)",
         "select row_to_json(o)::text, (o).name, o.tableoid > 0 from orders o",
         "select distinct on (n) n, id from orders order by n, id",
-        "select count(*) filter (where n > 1), string_agg(name, ',' order by id), array_agg(id order by id)::text from items",
+        "select count(*) filter (where n > 1), string_agg(name, ',' order by id), "
+        "array_agg(id order by id)::text from items",
         "select g, array(select id from orders where n = g order by 1)::text from generate_series(1, 3) g",
         "select * from unnest(array(select id from orders order by 1)) with ordinality as u(id, place)",
         "select * from rows from (generate_series(1, 2), generate_series(1, (select count(*) from orders))) r",
@@ -85,17 +87,21 @@ ONLY = {
         "select n, count(*) from orders group by grouping sets ((n), ())",
         "select id from orders where n = any (select n from items) and name ~* 'A' or n is not distinct from ref",
         "select percentile_cont(0.5) within group (order by n), mode() within group (order by n) from orders",
-        "select jsonb_build_object('a', n) ->> 'a', '{{\"a\": 1}}'::jsonb ? 'a', array[n] @> array[1], |/ n, n<-1 from orders",
+        "select jsonb_build_object('a', n) ->> 'a', '{{\"a\": 1}}'::jsonb ? 'a', "
+        "array[n] @> array[1], |/ n, n<-1 from orders",
         "select (array[id, n, ref])[1:2]::text, (array[id, n, ref])[1:n]::text from orders",
-        "select substring(name from 1 for 2), trim(both 'a' from name), position('a' in name) from orders /* a /* b */ c */",
+        "select substring(name from 1 for 2), trim(both 'a' from name), "
+        "position('a' in name) from orders /* a /* b */ c */",
         "select id from orders order by id fetch first 2 rows only",
         "select id from orders o tablesample system (100) repeatable (1)",
         "select id as from, n as table, name as into from orders",
         "select make_interval(days => n)::text, interval '1 day' * n > interval '2' day, 'a'\n'b' from orders",
-        "select to_char(n, 'FM990D00'), format('%s: %L', id, name), name similar to '(a|b)%', name collate \"C\" from orders",
+        "select to_char(n, 'FM990D00'), format('%s: %L', id, name), name similar to '(a|b)%', "
+        'name collate "C" from orders',
         "select * from jsonb_to_recordset('[{{\"a\": 1}}]') as r(a integer), orders",
         "select j.id from (orders join items using (id)) as j",
-        "select n between symmetric 3 and 1, n isnull, (n, id) > (1, 1), n::double precision, name ilike any (array['A%']) from orders",
+        "select n between symmetric 3 and 1, n isnull, (n, id) > (1, 1), n::double precision, "
+        "name ilike any (array['A%']) from orders",
         "select sum(n) over (order by id rows between 1 preceding and current row exclude current row) from orders",
     ],
     "mysql": [
@@ -110,19 +116,24 @@ ONLY = {
         "with ORDERS as (select 1 as id) select * from orders",
         "select id from orders order by id limit 1, 2",
         "select j.a from orders, json_table(concat('[', id, ']'), '$[*]' columns (a int path '$')) j",
-        "select convert(name using latin1), convert(n, char), _utf8mb4'a', binary name = 'A', name regexp '^a' from orders",
-        "select date_format('2020-01-02', '%Y:%m'), format(n, 2), n mod 2, !n, n && 1, left(name, 1), replace(name, 'a', 'b') from orders",
-        "select insert(name, 1, 1, 'x'), n xor 1, interval(n, 1, 2), cast(n as unsigned), char(65 using utf8mb4) from orders",
+        "select convert(name using latin1), convert(n, char), _utf8mb4'a', binary name = 'A', "
+        "name regexp '^a' from orders",
+        "select date_format('2020-01-02', '%Y:%m'), format(n, 2), n mod 2, !n, n && 1, left(name, "
+        "1), replace(name, 'a', 'b') from orders",
+        "select insert(name, 1, 1, 'x'), n xor 1, interval(n, 1, 2), cast(n as unsigned), "
+        "char(65 using utf8mb4) from orders",
     ],
     "sqlite": [
         "select * from orders full join customers using (id)",
         "select [id], `n` from [ORDERS] not indexed",
         "select o.id from orders as o indexed by orders_tenant where tenant_id > ''",
+        "select * from orders join (select id as oid from items) on oid = id",
         "select rowid as a, o._rowid_ as b from orders o",
         "with a as (select count(*) from items), items as (select 1) select * from a",
         "select j.value from orders, json_each(json_array(orders.id, n)) j",
         "select group_concat(name, '; '), total(n), count(*) filter (where n > 1), iif(1, 2, 3) from orders",
-        "select name glob 'a*', n is not ref, n notnull, n == 1, '{{\"a\": 1}}' ->> '$.a', printf('%d:%s', id, name) from orders",
+        "select name glob 'a*', n is not ref, n notnull, n == 1, '{{\"a\": 1}}' ->> '$.a', "
+        "printf('%d:%s', id, name) from orders",
         "select name, max(id) from orders group by n",
         "select id 'the id', n << 1 from orders limit 1000",
     ],

@@ -56,6 +56,11 @@ def test_a_tenants_values_stay_data(shop, name):
 def test_sql_that_is_too_deep_or_grows_too_large_is_refused(shop, dialect):
     with pytest.raises(NightsheetError, match="nested too deeply"):
         shop.read("select " + "case when 1 = 1 then " * 400 + "1" + " end" * 400)
+    with pytest.raises(NightsheetError, match="nested too deeply"):
+        shop.read("select " + "date(" * 29 + "1" + ")" * 29)
+    doubling = "".join(f", c{n + 1} as (select * from c{n} a, c{n} b)" for n in range(30))
+    with pytest.raises(NightsheetError, match="limit of 16,384 columns"):
+        shop.read(f"with c0 as (select 1){doubling} select * from c30")
     if dialect == "mysql":
         with pytest.raises(NightsheetError, match="grows past"):
             shop.read(

@@ -48,7 +48,8 @@ SAME_TIME = {
         "select local_time(min({c})) from events where id = 1",
         "select min(local_time({c})) from events where id > 0",
         "with a as (select * from events), b(x) as (select {c} from a where id = 1) select * from b",
-        "select (select {c} from events where id = 1)",
+        "select (select {c} from events where id = 1) as t",
+        "select * from ((select {c}, id from events) a join (select 1 as n) b on a.id = b.n)",
         "select coalesce({c}, :end) from events where id = 1",
         "select case when id = 1 then {c} end from events where id = 1",
         "select case when id = 1 then {c} else :end end from events where id = 1",
@@ -88,8 +89,10 @@ SAME_TIME = {
     ],
     "mysql": [
         """select naive from events
-        where naive + interval '40:45' hour_minute = :start and naive < convert_tz(:start, :tenant_timezone, '{zone}')""",
+        where naive + interval '40:45' hour_minute = :start
+        and naive < convert_tz(:start, :tenant_timezone, '{zone}')""",
         "select {c} from events where id = 1 and naive = zoned",
+        "select {c} from events where id = 1 and {c} <> '0000-00-00 00:00:00' and {c} > 0",
         "select date_add({c}, interval 0 day) from events where id = 1",
         "select convert_tz(naive, '{zone}', :tenant_timezone) from events where id = 1",
         "select convert_tz(zoned, '+00:00', :tenant_timezone) from events where id = 1",
@@ -166,6 +169,7 @@ def test_a_time_is_moved_exactly_once_however_it_reaches_the_result(events, dial
         "not (naive < :start or naive >= :end)",
         "naive not between :end and '2099-01-01' and naive >= :start",
         "naive >= '2026-03-28' and naive < '2026-04-07 00:00:00'",
+        "naive >= :start and naive < :end and naive > '0001-01-01' and naive <= '9999-12-31 23:59:59'",
         "date(naive) >= :start and date(naive) < :end",
         "date(naive) >= :start_date and date(zoned) < date(:end)",
         "local_time(naive) >= :start and zoned < local_time(:end)",
@@ -187,9 +191,9 @@ def test_a_date_column_gives_the_tenants_days_unshifted(events, zone, condition)
 
 def test_a_date_column_is_not_compared_with_a_bound_inside_a_day(events):
     params = {"start": datetime(2026, 3, 29, 14, tzinfo=UTC)}
-    with tenant_session(events.database.source(), tenant()) as session:
-        with pytest.raises(NightsheetError, match="use :start_date"):
-            session.read("select * from events where day >= :start", params)
+    refusal = pytest.raises(NightsheetError, match="use :start_date")
+    with tenant_session(events.database.source(), tenant()) as session, refusal:
+        session.read("select * from events where day >= :start", params)
 
 
 def test_a_conversion_that_contradicts_the_sources_zone_is_refused(new_database):
@@ -235,6 +239,9 @@ def test_star_over_a_join_keeps_each_column_on_its_clock(events):
 
 def test_rewritten_columns_keep_the_names_that_the_database_gives(events, dialect):
     sql = "select date(naive), max( naive ), cast(naive as char(10)), (naive) from events group by naive"
+    if dialect == "postgresql":
+        casts = "(select max(naive) from events)::date, case when true then naive end::date"
+        sql = sql.replace("select", f"select {casts},")
     with events.database.cursor() as cursor:
         cursor.execute(sql)
         expected = [column[0] for column in cursor.description]
@@ -257,8 +264,10 @@ def test_a_period_uses_the_index_on_the_time(events, dialect):
 @pytest.fixture
 def sqlite(new_database):
     return new_database("sqlite").run("""
-        create table t (tenant_id text, at datetime, d date, ok boolean, price decimal(8, 2), note text, due text, n datetime);
-        insert into t values ('acme', '2026-03-08 14:59:59.999999', '2026-03-08', 1, 2.5, '2026-03-07T15:00:00Z', '2026-03-08', 1772900000);
+        create table t (tenant_id text, at datetime, d date, ok boolean, price decimal(8, 2),
+            note text, due text, n datetime);
+        insert into t values ('acme', '2026-03-08 14:59:59.999999', '2026-03-08', 1, 2.5,
+            '2026-03-07T15:00:00Z', '2026-03-08', 1772900000);
     """)
 
 

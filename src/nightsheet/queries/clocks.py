@@ -23,6 +23,7 @@ SQLITE_TIME_CALLS = frozenset({"date", "time", "datetime", "julianday", "unixepo
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NullSafeEQ, exp.NullSafeNEQ)
 _INSTANTS = (*AS_STORED, Clock.ZONED, Clock.TEXT)
 _ARRANGING = (exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets)
+_READERS_OF_QUERIES = (exp.CTE, exp.From, exp.Join, exp.Lateral, exp.Exists)
 
 
 def compared(node: exp.Expr | None) -> Sequence[exp.Expr]:
@@ -136,7 +137,7 @@ class Clocks:
         if isinstance(parent, exp.Select) and node.arg_key == "expressions":
             return self.output_clock(node) is self.of(node.unalias())
         if isinstance(parent, exp.In):
-            return self._passes_to_test(parent.args["query"])
+            return (query := parent.args.get("query")) is not None and self._passes_to_test(query)
         if isinstance(parent, exp.Tuple):
             return isinstance(parent.parent, (*_ARRANGING, exp.Distinct))
         if isinstance(parent, exp.Ordered) and (order := parent.parent):
@@ -151,28 +152,39 @@ class Clocks:
 
     def output_clock(self, projection: exp.Expr, offset: int = 0) -> Clock | None:
         """The clock on which whatever reads a select list expects one of its columns."""
-        select = query = projection.parent
+        select = projection.parent
         assert select is not None
-        assert query is not None
-        while isinstance(query.parent, exp.SetOperation | exp.Subquery) and query.arg_key in ("this", "expression"):
-            query = query.parent
-        if query.parent and not isinstance(query.parent, exp.CTE | exp.From | exp.Join | exp.Lateral | exp.Exists):
-            if isinstance(query.parent, exp.Any | exp.All) or query.arg_key == "query":
-                if not self._passes_to_test(query):
-                    return Clock.LOCAL
-            elif not isinstance(query, exp.Subquery) or len(self.lineage.outputs(query)) > 1:
-                return Clock.LOCAL
+        query = _whole_query(select)
+        if not self._is_read_as_stored(query):
+            return Clock.LOCAL
         if not isinstance(query.unnest(), exp.SetOperation):
             return self.lineage.projected(projection)[offset].value.clock
         position = offset + sum(len(self.lineage.projected(each)) for each in select.expressions[: projection.index])
         outputs = self.lineage.outputs(query)
         return outputs[position].value.clock if position < len(outputs) and outputs[position] is not GAP else None
 
+    def _is_read_as_stored(self, query: exp.Expr) -> bool:
+        """Whether what reads a query can follow its columns, as ARRAY(...) and a comparison of rows cannot."""
+        if query.parent is None or query.alias or isinstance(query.parent, _READERS_OF_QUERIES):
+            return True
+        if isinstance(query.parent, exp.Any | exp.All) or query.arg_key == "query":
+            return self._passes_to_test(query)
+        return isinstance(query, exp.Subquery) and len(self.lineage.outputs(query)) == 1
+
     def _passes_to_test(self, query: exp.Expr) -> bool:
         """Whether the subquery of IN, ANY or ALL is on the same clock as what is tested against it."""
         test = query.parent.parent if isinstance(query.parent, exp.Any | exp.All) else query.parent
         outputs = self.lineage.outputs(query)
         return test is not None and len(outputs) == 1 and outputs[0].value.clock is self.of(test.this)
+
+
+def _whole_query(query: exp.Expr) -> exp.Expr:
+    """A SELECT with the brackets and the set operations around it."""
+    while isinstance(query.parent, exp.SetOperation | exp.Subquery) and query.arg_key in ("this", "expression"):
+        if query.alias:  # the first entry of a join in brackets
+            break
+        query = query.parent
+    return query
 
 
 def _counts_from_1970(node: exp.Expr) -> bool:

@@ -57,7 +57,7 @@ def filter_edits(
             # Joined to one row of no columns, it stays a table, on whose primary key GROUP BY can rely.
             yield _filter(reference, chain, dialect, alias, "(", f" JOIN (SELECT) AS tenant_filter{number} ON ", ")")
             continue
-        columns = ", ".join(["*", *_row_ids(statement, chain.table)])
+        columns = ", ".join(["*", *_hidden_columns(statement, lineage, chain.table)])
         fence = _FENCES[dialect] if is_fenced else ""
         yield _filter(reference, chain, dialect, alias, f"(SELECT {columns} FROM ", " WHERE ", f"{fence}) AS {alias}")
         wrapped.add(dialect.fold(chain.table.name))
@@ -85,12 +85,14 @@ def _column_names(reference: Reference, table: Table) -> dict[str, str]:
     return dict(zip(names, [*reference.column_aliases, *names[len(reference.column_aliases) :]], strict=False))
 
 
-def _row_ids(statement: Statement, table: Table) -> list[str]:
+def _hidden_columns(statement: Statement, lineage: Lineage, table: Table) -> list[str]:
     """The columns that the query names and `*` leaves out."""
     hidden = {column.name.lower() for column in table.columns if column.hidden}
     if statement.dialect is Dialect.SQLITE and not table.is_view:
         hidden |= _ROW_IDS - {column.name.lower() for column in table.columns}
-    named = {column.name.lower(): column for column in statement.tree.find_all(exp.Column)}
+    if not hidden:
+        return []
+    named = {column.name.lower(): column for column in statement.tree.find_all(exp.Column) if not lineage.find(column)}
     wanted = sorted(hidden & named.keys())
     if wanted and any(select.is_star for select in statement.tree.find_all(exp.Select)):
         raise statement.refusal(named[wanted[0]], f"{wanted[0]} cannot be used together with *; list the columns")

@@ -28,6 +28,8 @@ from nightsheet.queries.values import (
     summed,
 )
 
+MAX_COLUMNS = 16_384
+
 _CALLS = {"local_date": DATE, "local_time": LOCAL}
 
 
@@ -67,6 +69,8 @@ class Lineage:
         """The columns of a query or of an entry in a FROM list, in order."""
         if id(query) not in self._outputs:
             self._outputs[id(query)] = self._renamed(query, self._own_outputs(query))
+            if len(self._outputs[id(query)]) > MAX_COLUMNS:
+                raise self._statement.refusal(query, f"a query is over the limit of {MAX_COLUMNS:,} columns")
         return self._outputs[id(query)]
 
     def projected(self, projection: exp.Expr) -> Sequence[Output]:
@@ -245,9 +249,9 @@ class Lineage:
         return self._dialect is Dialect.MYSQL and clause.arg_key == "having" and not in_aggregate
 
     def _output_name(self, projection: exp.Expr) -> str | None:
-        if isinstance(projection, exp.Alias):
-            return self._statement.name_of(projection.args["alias"])
         node = name_giver(projection, self._dialect)
+        if isinstance(node, exp.Alias):
+            return self._statement.name_of(node.args["alias"])
         if isinstance(node, exp.Column):
             return self._statement.name_of(node.this)
         if self._dialect is Dialect.POSTGRESQL:
@@ -265,6 +269,8 @@ def name_giver(node: exp.Expr, dialect: Dialect) -> exp.Expr:
             node = node.this
         elif dialect is Dialect.POSTGRESQL and isinstance(node, exp.Case) and node.args.get("default"):
             node = node.args["default"]
+        elif dialect is Dialect.POSTGRESQL and isinstance(node, exp.Subquery) and node.selects:
+            node = node.selects[0]
         else:
             return node
 

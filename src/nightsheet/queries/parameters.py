@@ -30,13 +30,13 @@ def parameter_edits(statement: Statement, value_of: Callable[[exp.Expr], Value])
             yield _parameter_edit(statement, token)
     # A tenant's values are text. SQLite holds any text greater than any sum, and MySQL's LIMIT takes no text.
     for literal in statement.tree.find_all(exp.Literal):
-        token, parent = statement.token_of(literal), literal.parent
-        if token and token.kind == "parameter" and parent:
+        written, parent = statement.token_of(literal), literal.parent
+        if written and written.kind == "parameter" and parent:
             is_among_numbers = isinstance(parent, exp.Predicate) and any(
                 (value := value_of(other)).is_number and not value.origin for other in parent.iter_expressions()
             )
             if isinstance(parent, exp.Limit | exp.Offset) or (is_among_numbers and statement.dialect is Dialect.SQLITE):
-                yield Edit((token.start, token.end), _as_number)
+                yield Edit((written.start, written.end), _as_number)
 
 
 def wall_clock_sql(moment: datetime, dialect: Dialect) -> str:

@@ -52,6 +52,10 @@ def wanted_by(statement: Statement, rules: Rules, own_schema: str | None) -> Wan
         for owner in [owner for owner in owners if split_name(owner.table)[1].lower() == name.lower()]:
             owners.remove(owner)
             named += [split_name(owner.parent)] if owner.parent else []
+    # The settings may mean another table, whose name differs only in case.
+    folded = {name.lower() for _, name in named}
+    listed = map(split_name, (*rules.shared, *(owner.table for owner in rules.owners)))
+    named += [(schema, name) for schema, name in listed if name.lower() in folded]
     schemas = {own_schema, *(schema for schema, _ in named)}
     return Wanted(frozenset(name for _, name in named), frozenset(filter(None, schemas)), words_of(statement))
 

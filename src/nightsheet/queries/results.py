@@ -8,43 +8,40 @@ from sqlglot import exp
 from nightsheet.columns import Hint
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Edit, append
-from nightsheet.queries.functions import LOCAL_FUNCTIONS
 from nightsheet.queries.lineage import GAP, Lineage, branches_of, name_giver
 from nightsheet.queries.statement import Statement
-from nightsheet.queries.syntax import call_name, span_of
+from nightsheet.queries.syntax import Span, call_name, span_of
 from nightsheet.queries.values import AS_STORED
 
 LOCAL = Hint(local=True)
 
 
 def alias_edits(statement: Statement, edits: Sequence[Edit]) -> Iterator[Edit]:
-    """Name each column as the database would have, where an edit would change that name."""
-    dialect = statement.dialect
+    """Name each column as the database would have, where an edit could change that name."""
     edited = {edit.span for edit in edits}
     outermost = branches_of(statement.tree)[0]
     for select in statement.tree.find_all(exp.Select):
         for projection in select.expressions:
             span = projection.meta.get("written") or span_of(projection)
-            if (
-                isinstance(projection, exp.Alias | exp.Star)
-                or span is None
-                or (isinstance(projection, exp.Column) and span not in edited)
-            ):
+            if span is None or isinstance(projection, exp.Alias | exp.Star):
                 continue
-            if not any(span[0] <= start and end <= span[1] for start, end in edited):
+            if isinstance(projection, exp.Column) and span not in edited:
                 continue
-            giver = name_giver(projection, dialect)
-            if isinstance(giver, exp.Column) and (token := statement.token_of(giver.this)):
-                name = token.name(dialect)
-            elif dialect is Dialect.POSTGRESQL:
-                name = call_name(giver)
-                if not name or (name not in LOCAL_FUNCTIONS and giver is projection and span not in edited):
-                    continue
-            else:
-                name = statement.sql[slice(*span)]
-                if dialect is Dialect.MYSQL:
+            is_edited = any(span[0] <= start and end <= span[1] for start, end in edited)
+            if is_edited and (name := _name(statement, projection, span)):
+                if statement.dialect is Dialect.MYSQL:
                     name = name[: 255 if select is outermost else 64].rstrip()
-            yield append(span, f" AS {dialect.name_sql(name)}")
+                yield append(span, f" AS {statement.dialect.name_sql(name)}")
+
+
+def _name(statement: Statement, projection: exp.Expr, span: Span) -> str:
+    giver = name_giver(projection, statement.dialect)
+    if isinstance(giver, exp.Column | exp.Alias) and (token := statement.token_of(giver.args.get("alias", giver.this))):
+        return token.name(statement.dialect)
+    if statement.dialect is not Dialect.POSTGRESQL:
+        return statement.sql[slice(*span)]
+    is_date = isinstance(giver, exp.Case) and isinstance(projection, exp.Cast) and projection.to.is_type("date")
+    return "date" if is_date else call_name(giver)
 
 
 def result_hints(statement: Statement, lineage: Lineage) -> tuple[Hint | None, ...]:

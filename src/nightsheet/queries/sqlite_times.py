@@ -68,8 +68,8 @@ def index_range(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
     hours = 14 if clocks.rules.zone == "UTC" else 26
 
     def make(text: str, inputs: Inputs) -> str:
-        bounds = [f"{bare} >= date({inputs.text(lower)}, '-{hours} hours')"] if has_lower else []
-        bounds += [f"{bare} < date({inputs.text(upper)}, '+{hours + 24} hours')"] if has_upper else []
+        bounds = [f"{bare} >= ifnull(date({inputs.text(lower)}, '-{hours} hours'), '')"] if has_lower else []
+        bounds += [f"{bare} < ifnull(date({inputs.text(upper)}, '+{hours + 24} hours'), 'z')"] if has_upper else []
         return f"({' AND '.join(bounds)} AND {text})"
 
     if all(clocks.of(other) in _TIMES or (other.is_string and _ISO_DATE.match(other.name)) for other in others):

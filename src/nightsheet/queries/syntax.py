@@ -3,7 +3,6 @@
 The tree is only read. What the server runs is the author's own text, with edits spliced in.
 """
 
-import logging
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -30,18 +29,20 @@ _SPECIAL_CALLS = frozenset(
 _SPANNED_RULES = tuple(
     f"_parse_{rule}" for rule in ("atom", "primary", "function", "types", "unary", "bitwise", "assignment", "join")
 )
+# sqlglot backtracks, which doubles its work at each level of some nestings, such as date(date(...)).
+_SPARE_STEPS, _STEPS_PER_TOKEN = 30_000, 20
 _COMMON_SYMBOL = re.compile(r"[-+*/%=<>!~^&|(),.;:\[\]]|<=|>=|<>|!=|\|\||::|=>|:=")
-
-logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 
 def parse(sql: str, tokens: Sequence[Token], dialect: Dialect) -> exp.Expr:
     reader = sqlglot.Dialect.get_or_raise(_SQLGLOT_NAMES[dialect])
     masked = _masked(tokens, dialect)
+    parser = _parser_class(reader.parser_class)(dialect=reader)
+    vars(parser)["steps_left"] = _SPARE_STEPS + _STEPS_PER_TOKEN * len(tokens)
     try:
-        [tree] = _parser_class(reader.parser_class)(dialect=reader).parse(reader.tokenize(masked), masked)
+        [tree] = parser.parse(reader.tokenize(masked), masked)
     except ParseError as error:
-        if isinstance(error.__context__, RecursionError):
+        if isinstance(error.__cause__, RecursionError):
             raise RecursionError from None
         offset = max(0, error.errors[0]["col"] - 1) if error.errors else 0
         near = next(token for token in reversed(tokens) if token.start <= offset or token is tokens[0])
@@ -105,6 +106,9 @@ def _parser_class(base: type[Parser]) -> type[Parser]:
 
 def _spanned(rule: Callable[..., exp.Expr | None], key: str) -> Callable[..., exp.Expr | None]:
     def parse_and_mark(parser: Parser, *args: Any, **kwargs: Any) -> exp.Expr | None:
+        vars(parser)["steps_left"] -= 1
+        if vars(parser)["steps_left"] < 0:
+            raise RecursionError
         first = parser._curr
         node = rule(parser, *args, **kwargs)
         if node is not None:

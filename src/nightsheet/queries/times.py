@@ -1,5 +1,6 @@
 """The edits that move each time in a query to the clock that it has to be on."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
@@ -14,6 +15,8 @@ from nightsheet.queries.sqlite_times import index_range, sqlite_moved
 from nightsheet.queries.values import AS_STORED, Clock
 from nightsheet.queries.zones import mysql_moved, postgresql_zone
 
+# Such as 0000-00-00 and 9999-12-31, which stand for "never" on every clock.
+_NO_REAL_TIME = re.compile(r"(0\d\d\d|1[0-8]\d\d|9999)-|$")
 _NOT_VALUES = (exp.Identifier, exp.Alias, exp.Star, exp.Select, exp.SetOperation, exp.Var, exp.DataType, exp.If)
 _HOLD_QUERIES = (exp.From, exp.Join, exp.Lateral, exp.Subquery, exp.SetOperation, exp.CTE, exp.Any, exp.All, exp.Exists)
 
@@ -45,6 +48,9 @@ def _move(clocks: Clocks, node: exp.Expr, needed: Clock) -> Iterator[Edit]:
     token = clocks.statement.token_of(node.unnest())
     parameter = token.text[1:] if token and token.kind == "parameter" else ""
     is_column = isinstance(node, exp.Column)
+    is_marker = not parameter and (node.is_number or (node.is_string and bool(_NO_REAL_TIME.match(node.name))))
+    if is_marker and dialect is not Dialect.SQLITE:
+        return
 
     def make(text: str, inputs: Inputs) -> str:
         zones: dict[Clock | None, str] = {
@@ -54,6 +60,7 @@ def _move(clocks: Clocks, node: exp.Expr, needed: Clock) -> Iterator[Edit]:
         }
         local = inputs.tenant.timezone
         old, new = zones.get(clock, local), zones.get(needed, local)
+        old = new if is_marker else old
         if isinstance(value := inputs.params.get(parameter), date):
             return wall_clock_sql(_wall_clock(value, needed, new, inputs), dialect)
         match dialect:

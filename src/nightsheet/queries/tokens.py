@@ -25,8 +25,8 @@ _DOUBLE_QUOTED = r'"(?:[^"]|"")*+"'
 _BACKTICKED = r"`(?:[^`]|``)*+`"
 _SYMBOL = r"->>?|[-+*/%=<>!~^&|(),.;]"
 # A PostgreSQL operator ends before a comment, and in + or - only if it also holds one of ~!@#%^&|`?
-_OPERATOR_PART = r"(?:(?!--|/\*)[-+*/<>=~!@#%^&|`?])"
-_OPERATOR = rf"(?={_OPERATOR_PART}*?[~!@#%^&|`?]){_OPERATOR_PART}+|{_OPERATOR_PART}*(?!/\*)[*/<>=]|[-+]"
+_OPERATOR_RUN = r"(?:(?!--|/\*)[-+*/<>=~!@#%^&|`?]){0,63}"
+_OPERATOR = rf"(?={_OPERATOR_RUN}[~!@#%^&|`?]){_OPERATOR_RUN}|{_OPERATOR_RUN}(?!/\*)[*/<>=]|[-+]"
 _ASCII_LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ", "abcdefghijklmnopqrstuvwxyz")
 
 
