@@ -38,7 +38,7 @@ def rows_in(path):
 def measure(name, job, rows, repeat):
     """The fastest of some runs, each in a new process, or None for a peer that cannot write these rows."""
     runs = []
-    for _ in range(1 if name == "openpyxl" else repeat):
+    for _ in range(repeat if name in ("nightsheet", "jetxl") else 1):
         command = [sys.executable, "-m", "benchmarks.pipelines", name, json.dumps(asdict(job))]
         done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True)
         if done.returncode and name == "nightsheet":
@@ -90,9 +90,10 @@ def on_postgres(job, options):
 
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="of 10 mixed columns")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="of 10 mixed columns, from PostgreSQL")
+    parser.add_argument("--other-rows", type=int, default=500_000, help="of the same, from SQLite and MariaDB")
     parser.add_argument("--shape-rows", type=int, default=100_000, help="for the other shapes, then ten times that")
-    parser.add_argument("--repeat", type=int, default=3, help="keep the fastest of this many runs; openpyxl runs once")
+    parser.add_argument("--repeat", type=int, default=3, help="keep the best of this many runs of ours and of jetxl")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--skip", nargs="+", choices=list(PIPELINES)[1:], default=[], help="peers to leave out")
     options = parser.parse_args(arguments)
@@ -103,12 +104,12 @@ def main(arguments=None):
             with Postgres() as server:
                 on_postgres(replace(job, url=server.new_database()), options)
         if "sqlite" in options.parts:
-            load_orders(url := f"sqlite:///{folder}/shop.db", options.rows)
-            compare("SQLite", replace(job, url=url), options.rows, peers, options.repeat)
+            load_orders(url := f"sqlite:///{folder}/shop.db", options.other_rows)
+            compare("SQLite", replace(job, url=url), options.other_rows, peers, options.repeat)
         if "mariadb" in options.parts:
             with MariaDB() as server:
-                load_orders(url := server.new_database(), options.rows)
-                compare("MariaDB", replace(job, url=url), options.rows, peers, options.repeat)
+                load_orders(url := server.new_database(), options.other_rows)
+                compare("MariaDB", replace(job, url=url), options.other_rows, peers, options.repeat)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def result_of(
     Timestamps are put in `zone`, if one is given; those that name no zone are taken to be `stored` in that one.
     """
     hints = padded(hints, len(names))
-    chunks = (list(zip(*chunk, strict=True)) for chunk in chunked(iter(rows), len(names)))
+    chunks = _by_column(iter(rows), len(names))
     first = next(chunks, None)
     columns = tuple(map(_column, names, hints, first or [()] * len(names)))
     clocks = [Clock(zone, None if hint.local else stored) for hint in hints]
@@ -104,19 +104,20 @@ def padded(hints: Sequence[Hint], width: int) -> list[Hint]:
     return [*hints, *[Hint()] * width][:width]
 
 
-def chunked(rows: Iterator[Row], width: int) -> Iterator[list[Row]]:
-    """Lists of rows that are bounded in rows, in cells and in bytes."""
-    most = batch_rows(width)
-    chunk: list[Row] = []
-    size = 0
-    while some := list(islice(rows, _ROWS_PER_LOOK)):
-        chunk += some
-        size += sum(map(length_hint, chain.from_iterable(some)))
-        if len(chunk) >= most or size >= BATCH_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def _by_column(rows: Iterator[Row], width: int) -> Iterator[Sequence[Sequence[Any]]]:
+    """The columns of runs of rows that are bounded in rows, in cells and in bytes."""
+    most = batch_rows(width) * width
+    while True:
+        values: list[Any] = []  # flat, since thousands of live tuples keep the garbage collector busy
+        size = 0
+        while len(values) < most and size < BATCH_BYTES:
+            if not (some := list(chain.from_iterable(islice(rows, _ROWS_PER_LOOK)))):
+                break
+            values += some
+            size += sum(map(length_hint, some))
+        if not values:
+            return
+        yield [values[index::width] for index in range(width)]
 
 
 def _column(name: str, hint: Hint, values: Sequence[Any]) -> Column:

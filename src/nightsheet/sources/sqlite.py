@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -117,7 +118,7 @@ class SQLiteReader(Reader):
 
 def _unclosed(cursor: sqlite3.Cursor) -> Iterator[tuple[Any, ...]]:
     """`yield from` closes what it is given when it is dropped, which fails once the connection has gone."""
-    return iter(cursor.fetchone, None)
+    return islice(cursor, None)
 
 
 def _code(error: BaseException) -> int:
