@@ -17,6 +17,7 @@ from nightsheet.schedules.task import Task, load_task
 from nightsheet.settings import FILE, Settings, load_settings
 from nightsheet.tenants.registry import Registry, load_registry
 from nightsheet.tenants.tenant import Tenant
+from nightsheet.workspace.sharing import refuse_sharing
 
 FOLDERS = ("reports", "tenants", "tasks", "templates")
 SQL_LIST_AGE = timedelta(minutes=1)
@@ -70,14 +71,18 @@ class Workspace:
         return self.report_names() if task.reports is None else list(dict.fromkeys(task.reports))
 
     def registry(self, max_age: timedelta = SQL_LIST_AGE) -> Registry:
-        stamp = _stamp(self.root / "tenants")
+        settings, stamp = self.settings, _stamp(self.root / "tenants")
         cached = self._cache.get("tenants")
         has_query = any(path.lower().endswith(".sql") for path, *_ in stamp)
         if cached and has_query:
             is_good = cached.value.complete and time.monotonic() - cached.read_at < max_age.total_seconds()
             if not is_good:
                 self._cache.pop("tenants", None)
-        return self._cached("tenants", stamp, partial(load_registry, self.root, self._query_tenants))
+        return self._cached(
+            "tenants",
+            (stamp, settings),
+            lambda: refuse_sharing(load_registry(self.root, self._query_tenants), settings),
+        )
 
     def tenants_of(self, *definitions: Task | Report) -> list[Tenant]:
         """The active tenants that each of the definitions selects."""
