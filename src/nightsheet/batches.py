@@ -1,6 +1,5 @@
 """Batches made from Python rows, and turned back into them."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
@@ -9,12 +8,11 @@ from itertools import chain, islice
 from operator import length_hint
 from types import NoneType
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from nightsheet.columns import BATCH_BYTES, NUMBERS, Column, Hint, Kind, Result, batch_rows, text_field, value_field
-from nightsheet.spelling import Clock, Fields, moved, only, parse, spell
+from nightsheet.spelling import Clock, Fields, only, parse, spell
 
 Row = Sequence[Any]
 
@@ -141,11 +139,6 @@ def _fields(values: Sequence[Any], kind: Kind, clock: Clock) -> Fields:
         return _numbers(numbers, types & _NUMBER_TYPES), _texts(others, types - _NUMBER_TYPES)
     if kind is Kind.BOOLEAN and types <= {int}:
         return parse(_numbers(values, types).cast(pl.String), kind, clock)
-    if kind is Kind.TIMESTAMP and types == {datetime} and clock.zone:
-        if not any(value and value.tzinfo for value in values):
-            return moved(pl.Series(values, dtype=pl.Datetime("us")), clock), None
-        zone = ZoneInfo(clock.zone)  # an offset from before standard time has seconds, which ISO 8601 cannot spell
-        return pl.Series([value and value.astimezone(zone).replace(tzinfo=None) for value in values]), None
     return parse(_texts(values, types), kind, clock)
 
 
@@ -170,8 +163,6 @@ def _text(value: object) -> str:
     match value:
         case bytes() | bytearray() | memoryview():
             return value.hex()
-        case dict() | list() | tuple():
-            return json.dumps(value, ensure_ascii=False, default=_text)
         case bool():
             return str(value).lower()
         case timedelta():

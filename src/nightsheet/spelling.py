@@ -72,7 +72,7 @@ def only(series: pl.Series, where: pl.Series) -> pl.Series:
     return pl.select(pl.when(where).then(series)).to_series()
 
 
-def moved(stamps: pl.Series, clock: Clock) -> pl.Series:
+def _moved(stamps: pl.Series, clock: Clock) -> pl.Series:
     """Timestamps that are stored with no zone, on the tenant's clock."""
     if clock.stored is None or clock.zone is None or clock.stored == clock.zone:
         return stamps
@@ -130,14 +130,14 @@ def _dates(texts: pl.Series, plain: pl.Series) -> pl.Series:
 
 
 def _timestamps(texts: pl.Series, clock: Clock) -> pl.Series:
-    plain = moved(_evaluate(texts, _PLAIN_TIMESTAMP), clock)
+    plain = _moved(_evaluate(texts, _PLAIN_TIMESTAMP), clock)
     if _all_read(plain, texts):
         return plain
     parts = only(texts, plain.is_null()).str.extract_groups(_ISO).struct.unnest()
     wall, offset = parts.select(wall=_WALL, offset=_OFFSET)
     if clock.zone is None:
         return plain.fill_null(wall)
-    return plain.fill_null(moved(wall - offset, Clock(clock.zone, "UTC"))).fill_null(moved(wall, clock))
+    return plain.fill_null(_moved(wall - offset, Clock(clock.zone, "UTC"))).fill_null(_moved(wall, clock))
 
 
 def _evaluate(series: pl.Series, expression: pl.Expr) -> pl.Series:

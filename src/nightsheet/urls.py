@@ -10,11 +10,13 @@ from sqlalchemy.exc import ArgumentError
 
 from nightsheet.errors import NightsheetError
 
+# A URL copied from an application may name another driver, which these replace.
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
     "postgresql": "postgresql+psycopg",
     "mysql": "mysql+pymysql",
     "mariadb": "mysql+pymysql",
+    "sqlite": "sqlite",
 }
 
 
@@ -41,7 +43,7 @@ def database_url(text: str, key: str, root: Path) -> URL:
         ) from None
     if url.get_backend_name() == "sqlite" and url.database:
         url = url.set(database=str(root / url.database))
-    return url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
+    return url.set(drivername=_DRIVERS.get(url.get_backend_name(), url.drivername))
 
 
 def redact(message: str) -> str:

@@ -257,3 +257,9 @@ def test_an_unknown_option_in_the_url_is_permanent(served):
     with pytest.raises(NightsheetError, match="colour") as raised:
         served.rows("select 1", url=f"{served.url}?colour=red")
     assert permanent(raised)
+
+
+def test_another_kind_of_database_is_refused(lite):
+    with pytest.raises(NightsheetError, match=r"sources\.default\.url .* must be PostgreSQL") as raised:
+        lite.rows("select 1", url="mssql+pyodbc://127.0.0.1/shop")
+    assert permanent(raised)

@@ -14,14 +14,6 @@ from nightsheet.tenants.tenant import Tenant
 from nightsheet.urls import database_url, expand
 
 _PLACEHOLDER = re.compile(r"\{\s*tenant\.([^{}]*?)\s*\}")
-# A URL copied from an application may name another driver. These are the ones whose rows can be read by column.
-_DRIVERS = {
-    "postgres": "postgresql+psycopg",
-    "postgresql": "postgresql+psycopg",
-    "mysql": "mysql+pymysql",
-    "mariadb": "mysql+pymysql",
-    "sqlite": "sqlite",
-}
 _LONGEST_POSTGRES_NAME = 63
 
 
@@ -75,7 +67,6 @@ def _problem(value: str, before: str) -> str | None:
 @lru_cache(maxsize=64)
 def _parsed(text: str, key: str, root: Path) -> URL:
     url = database_url(text, key, root)
-    url = url.set(drivername=_DRIVERS.get(url.get_backend_name(), url.drivername))
     database = url.database or ""
     # The end of such a password is taken for the host, which messages show.
     if url.password is not None and ("@" in (url.host or "") or re.search("@.*/", database)):

@@ -81,13 +81,13 @@ class Snapshot:
         deque(self._unread, maxlen=0)
         self._require_open()
         self._reader.started = time.monotonic()
-        with self._translating(TimeoutError):
+        with self._translating():
             yield
 
     def _batches(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         while True:
             self._require_open()
-            with self._translating(TimeoutError):
+            with self._translating():
                 batch = next(batches, None)
             if batch is None:
                 return
@@ -101,10 +101,10 @@ class Snapshot:
         return NightsheetError(f'source "{self._reader.source.name}": the query was cancelled')
 
     @contextmanager
-    def _translating(self, *others: type[Exception]) -> Iterator[None]:
+    def _translating(self) -> Iterator[None]:
         try:
             yield
-        except (*self._errors, *others) as error:
+        except self._errors as error:
             raise (self._was_cancelled() if self._cancelled else _query_error(error, self._reader, self.url)) from None
 
 
@@ -164,7 +164,7 @@ def _reader_type(backend: str) -> type[Reader]:
         from nightsheet.sources.sqlite import SQLiteReader
 
         return SQLiteReader
-    return Reader
+    raise ValueError(f"it names {backend}, and sources must be PostgreSQL, MySQL, MariaDB or SQLite")
 
 
 def _connect(source: Source, engine: Engine, reader_type: type[Reader]) -> Connection:
