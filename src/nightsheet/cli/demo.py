@@ -67,9 +67,7 @@ def run_demo(root: Path, seed_only: bool, as_json: bool) -> None:
     say(f"\nNext, in {shlex.quote(str(root))}:")
     say("  nightsheet run sales --tenant acme --out sales.xlsx    one tenant's report, now")
     say("  nightsheet tokens create --admin                       a token to sign in with")
-    say(
-        "  nightsheet up                                          every night, with a dashboard at http://localhost:8000"
-    )
+    say("  nightsheet up                                          every night, and downloads at http://localhost:8000")
 
 
 def _near(file: str | None) -> Path | str | None:

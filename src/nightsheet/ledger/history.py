@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, or_, select
+from sqlalchemy import ColumnElement, func, literal_column, or_, select
 
 from nightsheet.errors import NotFoundError
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.run import Run, State
-from nightsheet.ledger.schema import IS_FRUITLESS, IS_OPEN, attempts, runs
+from nightsheet.ledger.schema import IS_FRUITLESS, IS_LEASED, IS_LISTED, IS_OPEN, attempts, runs
 
 MAX_ID = 2**63 - 1
 _IDS_PER_QUERY = 10_000
 _WAS_OVER = runs.c.started_at >= runs.c.period_end
+_INDEXED_STATES: dict[str, ColumnElement[bool]] = {
+    State.PENDING: IS_OPEN,
+    State.RUNNING: IS_LEASED,
+    **dict.fromkeys((State.FAILED, State.CANCELLED, State.SKIPPED), IS_FRUITLESS),
+}
 
 
 @dataclass(frozen=True)
@@ -43,10 +48,12 @@ class Filter:
     state: str | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
-        equal = [runs.c[name] == value for name, value in vars(self).items() if value is not None]
-        if self.state in (None, State.SUCCEEDED):
-            return equal
-        return [*equal, IS_OPEN if self.state in (State.PENDING, State.RUNNING) else IS_FRUITLESS]  # for the index
+        """Spelt so that the planner takes the one index that narrows them most."""
+        by_state = _INDEXED_STATES.get(self.state or "")
+        index = [] if self.tenant else [IS_LISTED if by_state is None else by_state]
+        task = runs.c.task + "" if self.tenant or self.report or by_state is not None else runs.c.task
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return [*((task if name == "task" else runs.c[name]) == value for name, value in given.items()), *index]
 
 
 def in_chunks(ids: Sequence[int]) -> Iterator[Sequence[int]]:
@@ -67,14 +74,22 @@ def get_many(tx: Transaction, ids: Sequence[int]) -> list[Run]:
 
 def newest(tx: Transaction, wanted: Filter, limit: int, before: int | None = None) -> list[Run]:
     """A page of runs, newest first. The next page comes `before` the last id of this one."""
-    query = select(runs).where(*wanted.conditions(), runs.c.id < (before or MAX_ID))
-    return [Run.from_row(row) for row in tx.execute(query.order_by(runs.c.id.desc()).limit(limit))]
+    # Sorting a tenant's runs, or the open ones, beats the walk back through all ids that the planner would choose.
+    is_few = wanted.tenant or wanted.state in (State.PENDING, State.RUNNING)
+    order = runs.c.id + literal_column("0") if is_few else runs.c.id
+    query = select(runs.c.id).where(*wanted.conditions(), order < (before or MAX_ID)).order_by(order.desc())
+    page = select(runs).where(runs.c.id.in_(query.limit(limit).correlate(None)))
+    return [Run.from_row(row) for row in tx.execute(page.order_by(runs.c.id.desc()))]
 
 
-def latest_file(tx: Transaction, tenant: str, report: str) -> Run:
-    """The newest file of the latest period that was over when it was built, or else of any period."""
+def latest_file(tx: Transaction, tenant: str, report: str, kind: str | None = None) -> Run:
+    """The newest file of the latest period that was over when it was built, or else of any period.
+
+    Periods of the given `kind` are preferred to any other.
+    """
     query = select(runs).where(runs.c.tenant == tenant, runs.c.report == report, runs.c.file.is_not(None))
-    row = tx.execute(query.order_by(_WAS_OVER.desc(), runs.c.period_end.desc(), runs.c.id.desc()).limit(1)).first()
+    ranks = (_WAS_OVER, runs.c.period_kind == (kind or ""), runs.c.period_end, runs.c.id)
+    row = tx.execute(query.order_by(*(rank.desc() for rank in ranks)).limit(1)).first()
     if row is None:
         raise NotFoundError(f'tenant "{tenant}" has no file of the report "{report}"; `nightsheet run` builds one')
     return Run.from_row(row)

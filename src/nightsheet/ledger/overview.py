@@ -8,7 +8,7 @@ from sqlalchemy import case, func, select
 
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.queue import IS_PAUSED
-from nightsheet.ledger.run import Priority, State
+from nightsheet.ledger.run import Priority, Run, State
 from nightsheet.ledger.schema import IS_FRUITLESS, IS_LEASED, IS_OPEN, IS_PENDING, runs
 from nightsheet.ledger.tally import NIGHT
 
@@ -33,6 +33,8 @@ class Outcome(NamedTuple):
 
 
 _WHICH = (runs.c.id, runs.c.tenant, runs.c.source, runs.c.state)
+_unindexed_slot = func.coalesce(runs.c.slot, None)
+"""Hidden from its index, which would lead the planner through every tenant's runs."""
 
 
 def over_tonight(tx: Transaction) -> list[Stint]:
@@ -57,13 +59,19 @@ def ahead(tx: Transaction) -> list[Stint]:
     return list(map(Stint._make, tx.execute(running.union_all(pending)).all()))
 
 
+def in_line(tx: Transaction, most: int) -> list[Run]:
+    """The runs at work, and then those that come next."""
+    running = select(runs).where(IS_LEASED, runs.c.state == State.RUNNING).order_by(runs.c.started_at)
+    pending = select(runs).where(IS_PENDING).order_by(runs.c.priority, runs.c.not_before, runs.c.id)
+    return [Run.from_row(row) for query in (running, pending) for row in tx.execute(query.limit(most))][:most]
+
+
 def outcomes(tx: Transaction, tenants: Collection[str], since: datetime) -> list[Outcome]:
     """The tenants' scheduled runs."""
     query = select(*(runs.c[name] for name in Outcome._fields)).where(runs.c.tenant.in_(tenants))
-    # Wrapped, so that the planner goes by tenant and not through every tenant's slots.
-    return list(map(Outcome._make, tx.execute(query.where(func.coalesce(runs.c.slot, None) >= since)).all()))
+    return list(map(Outcome._make, tx.execute(query.where(_unindexed_slot >= since)).all()))
 
 
 def failed_tenants(tx: Transaction, since: datetime) -> set[str]:
     query = select(runs.c.tenant).where(IS_FRUITLESS, runs.c.state == State.FAILED)
-    return set(tx.execute(query.where(func.coalesce(runs.c.slot, None) >= since).distinct()).scalars())
+    return set(tx.execute(query.where(_unindexed_slot >= since).distinct()).scalars())

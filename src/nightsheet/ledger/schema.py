@@ -106,6 +106,8 @@ IS_PENDING = runs.c.state == literal_column("'pending'")
 IS_FRUITLESS = runs.c.state.in_([literal_column(f"'{state}'") for state in ("failed", "cancelled", "skipped")])
 IS_OPEN = runs.c.finished_at.is_(None)
 IS_LEASED = runs.c.lease_until.is_not(None)
+IS_LISTED = runs.c.id > literal_column("0")
+"""True of every run. It keeps SQLite, which has no statistics, from taking the lists' indexes for other queries."""
 
 
 def partial_index(name: str, *columns: Any, where: Any, unique: bool = False) -> Index:
@@ -119,6 +121,8 @@ partial_index("runs_leased", runs.c.source, where=IS_LEASED)
 partial_index("runs_requested", runs.c.request_key, where=runs.c.request_key.is_not(None), unique=True)
 Index("runs_of_tenant", runs.c.tenant, runs.c.report, runs.c.period_end)
 Index("runs_of_slot", runs.c.slot)
+partial_index("runs_listed_by_report", runs.c.report, runs.c.id, runs.c.task, where=IS_LISTED)
+partial_index("runs_listed_by_task", runs.c.task, runs.c.id, where=IS_LISTED)
 
 attempts = Table(
     "attempts",

@@ -21,7 +21,7 @@ def download_link(deployment: Deployment, run: Run, lifetime: timedelta | None =
     settings = deployment.workspace.settings
     expires = ceil((datetime.now(UTC) + (lifetime or settings.web.link_lifetime)).timestamp())
     query = f"expires={expires}&signature={_signature(deployment, run, str(expires))}"
-    url = f"{settings.public_url.rstrip('/')}/api/runs/{run.id}/file?{query}"
+    url = f"{settings.public_url}/api/runs/{run.id}/file?{query}"
     return Link(url, datetime.fromtimestamp(expires, UTC))
 
 

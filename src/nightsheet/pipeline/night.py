@@ -22,8 +22,8 @@ class Night:
     stints: Sequence[Stint]
     jobs: Sequence[Job]
     """For each stint, when it was at work or is expected to be."""
-    end: datetime | None
-    """When the last of them ended, or is expected to."""
+    finish: datetime | None
+    """When the last of those that are not over is expected to end."""
     next_slot: datetime | None
 
 
@@ -43,8 +43,8 @@ def night(deployment: Deployment) -> Night:
 
     played = play([expected(stint) for stint in ahead], workspace.settings.caps)
     jobs = [Job(stint.source, stint.start, stint.seconds or 0) for stint in over] + played
-    end = max((job.end for job in played or jobs), default=None)
-    return Night(now, [*over, *ahead], jobs, end, _next_slot(workspace, now, list(paused)))
+    finish = max((job.end for job in played), default=None)
+    return Night(now, [*over, *ahead], jobs, finish, _next_slot(workspace, now, list(paused)))
 
 
 def _next_slot(workspace: Workspace, now: datetime, paused: Sequence[str]) -> datetime | None:

@@ -145,8 +145,8 @@ def unauthorized(message: str) -> HTTPException:
 def _require_active(site: Site, tenant_id: str) -> None:
     registry = site.deployment.workspace.registry()
     tenant = registry.tenants.get(tenant_id)
-    if tenant is None and any(problem.transient for problem in registry.problems):
-        raise UnavailableError("the list of tenants cannot be read")
+    if tenant is None and not registry.complete:
+        raise UnavailableError("a list of tenants cannot be read; `nightsheet check` says why")
     if tenant is None or not tenant.active:
         raise HTTPException(403, "this account is not active")
 

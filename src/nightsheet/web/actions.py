@@ -41,6 +41,13 @@ def retry(site: Site, caller: Caller, run_id: int) -> Run:
     )
 
 
+def retry_failed(site: Site, admin: Caller) -> None:
+    runs = orders.retry_night(site.deployment)
+    with site.deployment.ledger.write() as tx:
+        audit.record(tx, admin.actor, "retry", runs)
+    site.wake()
+
+
 def cancel(site: Site, caller: Caller, run_id: int) -> Run:
     def record(tx: Transaction, run: Run) -> None:
         audit.record(tx, caller.actor, "cancel", [run])

@@ -12,7 +12,7 @@ from nightsheet.pipeline import orders
 from nightsheet.web import actions
 from nightsheet.web.access import AnyCaller
 from nightsheet.web.shapes import Id, LinkJson, RunJson, SignIn, Text, Trigger, problems
-from nightsheet.web.site import ThisSite, base_path
+from nightsheet.web.site import ThisSite
 
 router = APIRouter(prefix="/api")
 
@@ -51,7 +51,7 @@ def trigger_run(
 ) -> Any:
     """Queue one tenant's report, ahead of any backlog. A repeated `Idempotency-Key` gives the first run again."""
     run = actions.trigger(site, caller, wanted, idempotency_key)
-    response.headers["Location"] = f"{base_path(site.settings)}/api/runs/{run.id}"
+    response.headers["Location"] = f"{site.base_path}/api/runs/{run.id}"
     return run.as_json()
 
 

@@ -15,7 +15,7 @@ from nightsheet.pipeline.dispatch import Send
 from nightsheet.web import api, cookies, downloads, failures, monitoring
 from nightsheet.web.pages import assets, dashboard, portal, runs, signing_in
 from nightsheet.web.picture import Painter
-from nightsheet.web.site import Site, base_path
+from nightsheet.web.site import Site
 from nightsheet.web.waker import Waker
 
 MAX_BODY_BYTES = 16 * 1024
@@ -40,7 +40,6 @@ def make_app(deployment: Deployment, send: Send) -> FastAPI:
         title="Nightsheet",
         summary="List, trigger and download the tenants' reports.",
         version=version("nightsheet"),
-        root_path=base_path(deployment.workspace.settings),
         lifespan=lifespan,
         exception_handlers=handlers,
         max_body_size=MAX_BODY_BYTES,

@@ -7,10 +7,11 @@ from typing import Annotated, BinaryIO, Literal
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
 from nightsheet.errors import NotFoundError
-from nightsheet.ledger import audit, history
+from nightsheet.ledger import audit
 from nightsheet.ledger.run import Run, State
 from nightsheet.logs import log
 from nightsheet.pipeline.files import file_name, stored_file
+from nightsheet.pipeline.shelf import latest_usual_file
 from nightsheet.storage.store import FileLostError, Stored
 from nightsheet.tenants.names import safe_name
 from nightsheet.web import streaming
@@ -56,7 +57,7 @@ def download(
     else:
         caller = required(identified)
     if id == "zip":
-        return _several(request, site, caller, run)
+        return _several(request, site, caller, run, stack)
     with site.deployment.ledger.read() as tx:
         if id != "latest":
             found = caller.run(tx, id)
@@ -64,7 +65,7 @@ def download(
             raise HTTPException(422, "report: name the one whose latest file you want")
         else:
             try:
-                found = history.latest_file(tx, caller.tenant_for(tenant), report)
+                found = latest_usual_file(tx, site.deployment.workspace, caller.tenant_for(tenant), report)
             except NotFoundError:
                 raise HTTPException(404, f'there is no file of the report "{report}" yet') from None
     stored = _stored(found)
@@ -75,7 +76,7 @@ def download(
     return response
 
 
-def _several(request: Request, site: Site, caller: Caller, ids: Sequence[int]) -> Response:
+def _several(request: Request, site: Site, caller: Caller, ids: Sequence[int], until_sent: ExitStack) -> Response:
     if not ids:
         raise HTTPException(422, "choose at least one file to put in the zip")
     with site.deployment.ledger.read() as tx:
@@ -87,7 +88,7 @@ def _several(request: Request, site: Site, caller: Caller, ids: Sequence[int]) -
     tenants, reports = {run.tenant for run in runs}, {run.report for run in runs}
     parts = [safe_name(*names) for names in (tenants, reports) if len(names) == 1] or ["reports"]
     span = f"{min(run.period.start_date for run in runs)}_to_{max(run.period.last_day for run in runs)}"
-    return streaming.bundle(site.deployment.store, runs, "_".join([*parts, f"{span}.zip"]))
+    return streaming.bundle(site.deployment.store, runs, "_".join([*parts, f"{span}.zip"]), until_sent)
 
 
 def _stored(run: Run) -> Stored:

@@ -16,10 +16,9 @@ _TITLES = {401: "Not signed in", 403: "Not allowed", 404: "Not found", 410: "No 
 
 
 def refused(request: Request, error: HTTPException) -> Response:
-    is_page = not _path(request).startswith(("/api/", "/metrics", "/sign-in"))
-    if error.status_code == 401 and is_page and _wants_html(request):
-        query = request.scope["query_string"].decode("latin-1")
-        here = _path(request) + (f"?{query}" if query else "")
+    path, query = request.scope["path"], request.scope["query_string"].decode("latin-1")
+    if error.status_code == 401 and not path.startswith("/api/") and _wants_html(request):
+        here = f"{path}?{query}" if query else path
         return redirect(request, "/sign-in", next=here if request.method == "GET" and here != "/" else None)
     return _answer(request, error.status_code, error.detail, error.headers)
 
@@ -49,11 +48,6 @@ def _answer(request: Request, status: int, message: str, headers: Mapping[str, s
     response = render(request, "failure", status, title=title, message=message)
     response.headers.update(headers or {})
     return response
-
-
-def _path(request: Request) -> str:
-    path: str = request.scope["path"]
-    return path.removeprefix(request.scope.get("root_path", ""))
 
 
 def _wants_html(request: Request) -> bool:

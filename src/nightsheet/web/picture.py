@@ -4,14 +4,11 @@ import threading
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from heapq import nsmallest
 
-from nightsheet.ledger.run import State
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.night import night
 from nightsheet.web.timeline import Timeline, draw
 
-IN_LINE = 6
 KEPT_FROM_RUNS = 1000
 KEPT_SECONDS = 10
 
@@ -20,9 +17,8 @@ KEPT_SECONDS = 10
 class Picture:
     runs: int
     timeline: Timeline | None
-    end: datetime | None
+    finish: datetime | None
     next_slot: datetime | None
-    first_in_line: list[int]
 
 
 class Painter:
@@ -44,7 +40,5 @@ class Painter:
 
 def paint(deployment: Deployment) -> Picture:
     tonight = night(deployment)
-    ahead = (stint for stint in tonight.stints if stint.state in (State.RUNNING, State.PENDING))
-    first = nsmallest(IN_LINE, ahead, key=lambda stint: (stint.state != State.RUNNING, stint.start))
     timeline = draw(tonight, deployment.workspace.settings.caps)
-    return Picture(len(tonight.stints), timeline, tonight.end, tonight.next_slot, [stint.id for stint in first])
+    return Picture(len(tonight.stints), timeline, tonight.finish, tonight.next_slot)

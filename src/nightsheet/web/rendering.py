@@ -40,20 +40,21 @@ _templates.filters.update(
 )
 
 
-def address(request: Request, path: str, /, **query: object) -> str:
+def _address(base_path: str, path: str, /, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
-    return f"{request.app.root_path}{path}{'?' if given else ''}{given}"
+    return f"{base_path}{path}{'?' if given else ''}{given}"
 
 
 def redirect(request: Request, path: str, /, **query: object) -> Response:
-    return RedirectResponse(address(request, path, **query), 303)
+    return RedirectResponse(_address(request.app.state.site.base_path, path, **query), 303)
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
+    site = request.app.state.site
     common = {
-        "url": partial(address, request),
+        "url": partial(_address, site.base_path),
         "viewer": getattr(request.state, "caller", None),
-        "csrf": cookies.csrf_token(request, request.app.state.site),
+        "csrf": cookies.csrf_token(request, site),
         "now": datetime.now(UTC),
     }
     return HTMLResponse(_templates.get_template(f"{template}.html").render(common | values), status)

@@ -23,13 +23,13 @@ class Site:
     def settings(self) -> Settings:
         return self.deployment.workspace.settings
 
+    @property
+    def base_path(self) -> str:
+        """Where a proxy shows the site, such as /sheets; usually empty. The proxy takes it off each request."""
+        return urlsplit(self.settings.public_url).path
+
     def public(self, path: str) -> str:
-        return self.settings.public_url.rstrip("/") + path
-
-
-def base_path(settings: Settings) -> str:
-    """The path under which a proxy shows the site, such as /sheets; usually none."""
-    return urlsplit(settings.public_url).path.rstrip("/")
+        return self.settings.public_url + path
 
 
 async def _site(request: Request) -> Site:

@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from typing import BinaryIO
 from unicodedata import normalize
 from urllib.parse import quote
@@ -35,8 +36,9 @@ def workbook(request: Request, file: BinaryIO, stored: Stored, name: str) -> Res
     return StreamingResponse(_chunks(file, span), 206 if part else 200, headers, XLSX)
 
 
-def bundle(store: Store, runs: Sequence[Run], name: str) -> Response:
-    return StreamingResponse(_zipped(store, runs), headers=_attachment(name), media_type=ZIP)
+def bundle(store: Store, runs: Sequence[Run], name: str, until_sent: ExitStack) -> Response:
+    chunks = until_sent.enter_context(closing(_zipped(store, runs)))
+    return StreamingResponse(chunks, headers=_attachment(name), media_type=ZIP)
 
 
 def _etag(stored: Stored) -> str:
@@ -94,7 +96,7 @@ class _Pipe(io.RawIOBase):
         return taken
 
 
-def _zipped(store: Store, runs: Sequence[Run]) -> Iterator[bytes]:
+def _zipped(store: Store, runs: Sequence[Run]) -> Generator[bytes]:
     pipe = _Pipe()
     with ZipFile(pipe, "w") as archive:
         for run in runs:

@@ -42,8 +42,10 @@ def distance(moment: datetime, now: datetime) -> str:
     minutes = round(seconds / 60)
     if seconds < 60:
         amount = f"{seconds} s"
-    elif minutes < 48 * 60:
+    elif minutes < 6 * 60:
         amount = f"{minutes // 60} h {minutes % 60} min".removeprefix("0 h ").removesuffix(" 0 min")
+    elif minutes < 48 * 60:
+        amount = f"{round(minutes / 60)} h"
     else:
         amount = f"{minutes // 1440} days"
     return f"in {amount}" if moment > now else f"{amount} ago"

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from nightsheet.ledger import history, overview, tally
+from nightsheet.ledger import history, outbox, overview, tally
 from nightsheet.ledger.run import State
 from nightsheet.periods import DAY
 from nightsheet.pipeline.status import status
@@ -13,6 +13,7 @@ from nightsheet.web.shapes import Page, Text
 from nightsheet.web.site import ThisSite
 
 LISTED = 6
+UNDELIVERED = 3
 TENANTS_PER_PAGE = 50
 
 router = APIRouter()
@@ -25,16 +26,18 @@ def tonight(request: Request, site: ThisSite, caller: AnyCaller) -> Response:
     health, picture = status(site.deployment), site.picture()
     with site.deployment.ledger.read() as tx:
         failed = caller.runs(tx, history.Filter(state=State.FAILED), LISTED)
-        upcoming = [run for run in history.get_many(tx, picture.first_in_line) if not run.finished_at]
+        upcoming = overview.in_line(tx, LISTED)
         latest = [] if upcoming else caller.runs(tx, history.Filter(), LISTED)
+        undelivered = outbox.failed(tx, tally.NIGHT, UNDELIVERED) + outbox.retrying(tx, UNDELIVERED)
     return render(
         request,
         "tonight",
         status=health,
         picture=picture,
         failed=[run for run in failed if run.finished_at and run.finished_at > tx.now - tally.NIGHT],
-        upcoming=sorted(upcoming, key=lambda run: (run.state != State.RUNNING, run.not_before)),
+        upcoming=upcoming,
         latest=latest,
+        undelivered=undelivered[:UNDELIVERED],
         tenants=site.deployment.workspace.registry().tenants,
     )
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from nightsheet.ledger import history
 from nightsheet.ledger.run import State
-from nightsheet.pipeline.shelf import offered_reports, readable_reports
+from nightsheet.pipeline.shelf import latest_usual_file, offered_reports, readable_reports
 from nightsheet.web.access import AnyCaller
 from nightsheet.web.rendering import redirect, render
 from nightsheet.web.shapes import Page, Text
@@ -34,7 +34,7 @@ def portal(
         if report and report not in names:
             raise HTTPException(404, f'there is no report "{report}"')
         report = report or next(iter(filed or names), "")
-        latest = {name: caller.view(history.latest_file(tx, tenant, name)) for name in filed}
+        latest = {name: caller.view(latest_usual_file(tx, workspace, tenant, name)) for name in filed}
         files = history.files_by_period(tx, tenant, report, PERIODS_PER_PAGE + 1, (page - 1) * PERIODS_PER_PAGE)
         under_way = [
             run

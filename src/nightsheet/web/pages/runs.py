@@ -72,6 +72,12 @@ def trigger(
     return redirect(request, f"/runs/{run.id}")
 
 
+@router.post("/retry")
+def retry_failed(request: Request, site: ThisSite, caller: Admin) -> Response:
+    actions.retry_failed(site, caller)
+    return redirect(request, "/")
+
+
 @router.get("/{id}")
 def show(request: Request, site: ThisSite, caller: AnyCaller, id: int) -> Response:
     with site.deployment.ledger.read() as tx:

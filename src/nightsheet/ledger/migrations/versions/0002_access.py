@@ -1,4 +1,4 @@
-"""Tokens, browser sessions, the signing key and the audit trail."""
+"""Tokens, browser sessions, the signing key, the audit trail, and indexes for lists of runs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -58,3 +58,6 @@ def upgrade() -> None:
     op.create_index("audit_of_tenant", "audit", ["tenant", "id"])
     counted = sa.text("quota IS NOT NULL")
     op.create_index("audit_counted", "audit", ["quota", "at"], sqlite_where=counted, postgresql_where=counted)
+    listed = sa.text("id > 0")
+    for name, columns in (("runs_listed_by_report", ["report", "id", "task"]), ("runs_listed_by_task", ["task", "id"])):
+        op.create_index(name, "runs", columns, sqlite_where=listed, postgresql_where=listed)

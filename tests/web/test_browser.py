@@ -1,0 +1,92 @@
+import zipfile
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.cluster import Cluster
+from tests.support.needs import program
+from tests.support.shop import sheet_rows
+from tests.support.website import address_in, token_of
+
+PATIENCE_MS = 90_000
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium", "chromium"))
+
+
+@pytest.fixture
+def page(chromium):
+    """Fails the test if a script does, or if the content policy blocks anything."""
+    complaints = []
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(error))
+        yield page
+    assert complaints == []
+
+
+def sign_in(page, url, token):
+    page.goto(url)
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Sign out").wait_for()
+
+
+def test_an_operator_signs_in_triggers_a_run_watches_it_finish_and_downloads_it(shop, page, tmp_path):
+    (shop.root / "tasks/nightly.toml").unlink()
+    with Cluster(shop) as cluster:
+        cluster.start("up", "--port", 0, "--concurrency", 1)
+        sign_in(page, address_in(cluster), shop.cli("tokens", "create", "--admin").out.strip())
+        page.get_by_role("link", name="Run a report").first.click()
+        page.get_by_label("Tenant").fill("b")
+        page.get_by_role("button", name="Run now").click()
+        expect(page.locator("h1")).to_contain_text("Done", timeout=PATIENCE_MS)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+    assert saved.name.startswith("b_sales_")
+    assert sheet_rows(saved, "Orders")[1:] == [["b", 1], ["b", 2]]
+
+
+def test_a_live_page_follows_its_run_and_keeps_the_keyboards_place(shop, site, page):
+    site.api().post("/api/runs", json={"tenant": "a", "report": "sales"})
+    sign_in(page, f"{site.url}/runs/1", token_of(shop))
+    page.get_by_role("button", name="Cancel").press("Enter")
+    page.get_by_role("button", name="Retry").press("Enter")
+    expect(page.locator("h1")).to_contain_text("Waiting", timeout=PATIENCE_MS)
+    page.locator(".crumbs a").focus()
+    shop.work()
+    expect(page.locator("h1")).to_contain_text("Done", timeout=PATIENCE_MS)
+    expect(page.locator(".crumbs a")).to_be_focused()
+
+
+def test_a_tenant_follows_a_sign_in_link_and_downloads_a_zip(shop, site, page, build):
+    shop.list_tenants("テスト")
+    build("テスト", period="2026-03-08"), build("テスト", period="2026-03-09")
+    page.goto(site.api().post("/api/sign-in-links", json={"tenant": "テスト"}).json()["url"])
+    page.get_by_role("button", name="zip").click()
+    assert page.url == f"{site.url}/portal"
+    page.get_by_label("Select all").check()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="zip").click()
+    assert download.value.suggested_filename == "テスト_sales_2026-03-08_to_2026-03-09.zip"
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert archive.namelist() == ["テスト_sales_2026-03-09.xlsx", "テスト_sales_2026-03-08.xlsx"]
+
+
+def test_every_page_fits_a_phone(shop, site, page):
+    shop.list_tenants(f"a,{'Unbroken' * 20}", "b,Short", header="id,name")
+    shop.task(gap="0")
+    shop.report("broken", sql=f"select {'x' * 200} from orders")
+    shop.cli("fan-out", "nightly")
+    shop.work()
+    page.set_viewport_size({"width": 360, "height": 740})
+    sign_in(page, site.url, token_of(shop))
+    for path in ("/", "/tenants", "/runs", "/runs/1", "/runs/2", "/runs/new", "/portal?tenant=a", "/sign-in"):
+        assert page.goto(site.url + path).ok
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
