@@ -14,6 +14,7 @@ from nightsheet.errors import NightsheetError, did_you_mean
 from nightsheet.placeholders import PLACEHOLDER, Values, require_known
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.contents import TableData, Written
+from nightsheet.xlsx.default.names import table_name
 from nightsheet.xlsx.fill.blueprint import Blueprint, prepare
 from nightsheet.xlsx.fill.bodies import read_styled
 from nightsheet.xlsx.fill.pictures import load_picture
@@ -146,8 +147,8 @@ def _reading(file: str) -> Iterator[None]:
 
 
 def _table_named(file: str, name: str, tables: Sequence[Table]) -> Table:
-    for key in (str.casefold, folded):
-        if found := [table for table in tables if key(table.name) == key(name)]:
+    for key, wanted in ((str.casefold, name), (folded, name), (folded, table_name(name, set()))):
+        if found := [table for table in tables if key(table.name) == key(wanted)]:
             return found[0]
     hint = did_you_mean(name, (table.name for table in tables)) or (
         "; select its header and sample rows in Excel, press Ctrl+T, and type that name under Table Design"

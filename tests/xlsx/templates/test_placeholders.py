@@ -65,10 +65,10 @@ def test_a_placeholder_split_over_runs_is_filled_in_cells_text_boxes_and_chart_t
 
 def test_a_value_in_a_header_or_footer_is_no_code_and_fits(path):
     with design(path) as (_, sheet):
-        sheet.set_header("&L{{tenant.name}}&C&14{{period.label}}")
+        sheet.set_header("&L{{tenant.&Bname}&B}&C&14{{period.label}}")
         sheet.set_footer("&C{{tenant.motto}}&R&P")
     out = fill(path, values={"tenant.name": "R&D", "period.label": "2026", "tenant.motto": "&" * 300})
-    assert found(out, SHEET, "oddHeader") == ["&LR&&D&C&14 2026"]
+    assert found(out, SHEET, "oddHeader") == ["&LR&&D&B&B&C&14 2026"]
     (footer,) = found(out, SHEET, "oddFooter")
     assert len(footer) <= 255
     assert footer.endswith("…&R&P")

@@ -29,6 +29,7 @@ DRAWN = (
     "timeline",
     "pivotTableDefinition",
 )
+BEYOND_LIBREOFFICE = "poi_StructuredReferences.xlsx"  # it cannot read the backslash in that Table's name
 REFUSED = {
     # Its cells hold another tool's placeholders, such as {{item.Company}}, which would reach tenants unfilled.
     "cxr_tLists1_cell_setting.xlsx": "is unknown",
@@ -143,7 +144,12 @@ def test_each_table_holds_exactly_its_rows(filled):
 
 
 def test_cached_values_are_what_libreoffice_computes(filled, tmp_path):
-    ours = {out: cached_values(out) for outs in filled.values() for out in outs.values()}
+    ours = {
+        out: cached_values(out)
+        for template, outs in filled.items()
+        if template.name != BEYOND_LIBREOFFICE
+        for out in outs.values()
+    }
     ours = {out: values for out, values in ours.items() if values}
     stripped = [without_cached_values(out, tmp_path / out.name) for out in ours]
     assert not any(map(cached_values, stripped))

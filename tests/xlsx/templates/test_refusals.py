@@ -6,7 +6,7 @@ import pytest
 from nightsheet.columns import Column, Kind
 from nightsheet.errors import NightsheetError
 from nightsheet.xlsx.template import check_template, load_template
-from tests.support.designs import SAMPLE, SHEET, add_table, cells, design, fill, parts, rewrite, sales, save
+from tests.support.designs import SAMPLE, SHEET, add_table, cells, design, fill, parts, rewrite, sales, save, table
 
 COLUMNS = {"Sales": [Column("Item", Kind.TEXT), Column("Amount", Kind.INTEGER)]}
 
@@ -56,6 +56,13 @@ def test_tables_and_columns_that_do_not_match_the_report_are_named(path):
     assert check(path, columns={}, keep=["Sales"]) == []
     twice = [Column(name, Kind.TEXT) for name in ("Item", "Item", "Amuont")]
     assert "could be either of two columns" in refusal(path, columns={"Sales": twice})
+
+
+@pytest.mark.parametrize("column", [[500, "=C2+B3", "=C3+B4"], ["=1200+30", "=B3*2", "=B4*2"], ["=B2*2", 7, "=B4*2"]])
+def test_a_column_that_mixes_formulas_with_sample_values_needs_the_query(path, column):
+    simple(path, dict(zip(("C2", "C3", "C4"), column, strict=True)), headers=("Item", "Amount", "Balance"))
+    assert 'column "Balance" of Table Sales is filled by nothing' in refusal(path)
+    assert cells(fill(path, table("Sales", ["Item", "Amount", "Balance"], [("a", 1, 9)])), cached=False)["C2"] == 9
 
 
 def test_check_remarks_on_blank_cells_hidden_columns_and_ranges_that_stop_short(path):

@@ -43,6 +43,9 @@ def test_nothing_that_hangs_on_sample_rows_survives(path):
         sheet.insert_textbox("H1", "SECRET one", {"textlink": "=$A$2"})
         chart = book.add_chart({"type": "pie"})
         chart.add_series({"name": "=Report!$A$2", "categories": "=Report!$A$2:$A$4", "values": "=Report!$B$2:$B$4"})
+        chart.add_series(
+            {"values": "=Report!$B$2:$B$4", "data_labels": {"value": True, "custom": [{"value": "SECRET"}]}}
+        )
         sheet.insert_chart("H9", chart)
     chosen = '<filterColumn colId="0"><filters><filter val="SECRET one"/></filters></filterColumn>'
     rewrite(path, TABLE, '<autoFilter ref="A1:B4"/>', f'<autoFilter ref="A1:B4">{chosen}</autoFilter>')
@@ -118,3 +121,25 @@ def test_a_data_model_is_refused_since_it_cannot_be_emptied(path):
     add_part(path, WORKBOOK, "powerPivotData", "xl/model/item.data", b"SECRET")
     with pytest.raises(NightsheetError, match="has a Data Model"):
         fill(path, sales(1))
+
+
+def test_grouped_and_filtered_pivot_fields_are_reset_with_every_index_in_range(path):
+    save(path, parts(shared("samples/templates/oxd_pivot_multiple_conditional_formatting.xlsx")))
+    cache, pivot = "xl/pivotCache/pivotCacheDefinition1.xml", "xl/pivotTables/pivotTable1.xml"
+    blank = '<sharedItems containsNonDate="0" containsString="0" containsBlank="1" count="1"><m/></sharedItems>'
+    labels = "".join(f'<s v="{label}"/>' for label in ("&lt;5/6/1987", "1987", "1988", "&gt;7/8/1988"))
+    grouped = (
+        '<sharedItems containsNonDate="0" containsDate="1" count="1"><d v="1987-05-06T00:00:00"/></sharedItems>'
+        '<fieldGroup base="0"><rangePr groupBy="years" startDate="1987-05-06T00:00:00" endDate="1988-07-08T00:00:00"/>'
+        f'<groupItems count="4">{labels}</groupItems></fieldGroup>'
+    )
+    rewrite(path, cache, blank, grouped)
+    items = '<items count="5"><item x="0"/><item h="1" x="1"/><item n="SECRET" x="2"/><item x="3"/>'
+    rewrite(path, pivot, '<items count="2"><item x="0"/>', items)
+    rewrite(path, pivot, '<rowItems count="2"><i><x/></i>', '<rowItems count="3"><i><x v="2"/></i><i><x v="3"/></i>')
+    out = fill(path, table("Table1", ["type", "value"], [(date(2026, 3, 1), 1)]))
+    assert_valid(out, path, forbid=("SECRET", "1987", "1988"))
+    assert found(out, cache, "s", "v") == ["<1/1/2000", "2000", ">1/2/2000"]
+    assert found(out, pivot, "item", "x") == ["0", "1", "2", None]
+    assert found(out, pivot, "i", "t")[:2] == [None, "grand"]
+    assert not any(found(out, pivot, "item", "h"))

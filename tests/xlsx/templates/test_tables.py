@@ -46,7 +46,7 @@ def test_a_table_takes_its_rows_and_its_total_follows(path, count):
 def test_columns_match_by_header_whatever_their_order_case_and_spacing(path):
     with design(path) as (_, sheet):
         add_table(sheet, "A1", "Order_Lines", ["Order  Date", "Net\namount"], SAMPLE)
-    out = fill(path, table("order lines", ["NET AMOUNT", "extra", "order_date"], [(5, "unused", "x")]))
+    out = fill(path, table("order/lines", ["NET AMOUNT", "extra", "order_date"], [(5, "unused", "x")]))
     assert cells(out) == {"A1": "Order  Date", "B1": "Net\namount", "A2": "x", "B2": 5}
 
 
@@ -110,7 +110,7 @@ def test_calculated_columns_stay_formulas_with_their_values(path, count):
     out, last, total = fill(path, sales(count)), count + 1, sum(range(count + 1))
     formulas = cells(out, cached=False)
     assert [formulas[f"{column}{last}"] for column in "CDEF"] == [
-        cells(path, cached=False)["C2"],
+        "=Sales[[#This Row],[Amount]]*$H$1",
         f"=SUM($B$2:B{last})",
         f"=B{last}/SUM($B$2:$B${last})",
         f"=F{last - 1}+B{last}" if count > 1 else "=B2",

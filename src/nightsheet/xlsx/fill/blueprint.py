@@ -53,7 +53,7 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
     slots = {table.name: read_slot(workbook, table) for table in filled}
     remarks = list(reset_pivots(workbook, filled))
     remove_sample_rows(workbook, filled)
-    remove_chart_caches(workbook)
+    remove_chart_caches(workbook, filled)
     remove_traces(workbook)
     with_pictures = make_room(workbook, picture_formats)
     package.prune()

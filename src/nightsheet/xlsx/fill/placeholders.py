@@ -18,6 +18,8 @@ from nightsheet.xlsx.values import ValueRules, legal_text
 
 _MARGINS = ("oddHeader", "oddFooter", "evenHeader", "evenFooter", "firstHeader", "firstFooter")
 _MAX_MARGIN = 255
+_FONT_CODE = r'&(?:"[^"]*"|\d+|K[0-9A-Fa-f+-]{6}|[BIUESXY])'
+_CUT_BY_FONT_CODES = re.compile(rf"\{{(?:{_FONT_CODE})*\{{[^{{}}]*\}}(?:{_FONT_CODE})*\}}")
 
 
 class Typed(NamedTuple):
@@ -31,6 +33,8 @@ def find_placeholders(root: Element) -> Iterator[str]:
     """The names of the placeholders in a part, which this leaves each within one run."""
     for paragraph in every(root, "p"):
         yield from unite_placeholders(every(paragraph, "t"))
+    for margin in every(root, *_MARGINS):
+        margin.text = _CUT_BY_FONT_CODES.sub(_codes_last, margin.text or "")
     for element in (*_whole_texts(root), *every(root, *_MARGINS)):
         yield from PLACEHOLDER.findall(element.text or "")
     for column in every(root, "tableColumn"):
@@ -89,6 +93,10 @@ def _whole_texts(root: Element) -> list[Element]:
     """A series' name, the title of a newer kind of chart, and the document's title."""
     named = [element for element in every(root, "v") if local_name(parent_of(element)) in ("tx", "txData")]
     return [*named, *(title for title in every(root, "title") if not len(title))]
+
+
+def _codes_last(placeholder: re.Match[str]) -> str:
+    return re.sub(_FONT_CODE, "", placeholder[0]) + "".join(re.findall(_FONT_CODE, placeholder[0]))
 
 
 def _text(name: str, values: Values) -> str:

@@ -7,6 +7,7 @@ from nightsheet.columns import Column
 from nightsheet.errors import NightsheetError, did_you_mean
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.formulas.text import Formula
+from nightsheet.xlsx.package.grid import refitted
 from nightsheet.xlsx.package.tables import Table
 from nightsheet.xlsx.package.workbook import Workbook
 from nightsheet.xlsx.package.xml import every
@@ -44,7 +45,9 @@ def read_slot(workbook: Workbook, table: Table) -> Slot:
         )
     styles = tuple(sheet.style_at(body.top, column) for column in body.columns)
     row = {
-        name: value for name, value in sheet.grid.rows.get(body.top, {}).items() if name not in ("hidden", "collapsed")
+        name: value
+        for name, value in refitted(sheet.grid.rows.get(body.top, {})).items()
+        if name not in ("hidden", "collapsed")
     }
     calculations = {index: found for index in range(len(styles)) if (found := _calculation(workbook, table, index))}
     cells = (Area.parse(sparkline.findtext("{*}sqref") or "") for sparkline in every(sheet.frame, "sparkline"))
@@ -113,4 +116,7 @@ def _calculation(workbook: Workbook, table: Table, index: int) -> Calculation | 
     # A running balance starts with a formula of its own. Any other exception is about the sample.
     looks_up = any(ref.top and ref.top <= table.body.top and not ref.top_fixed for ref in second.refs)
     start = first.formula if first and looks_up else second.translate(-1)
+    typed_start = (cell := cells.get((table.body.top, column))) and not cell.is_blank and not first
+    if (looks_up and typed_start) or (first and first.formula != start and not declared):
+        return None
     return Calculation(start, second, model.array is not None, yields=not (declared and any(samples)))

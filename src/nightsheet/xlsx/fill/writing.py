@@ -21,7 +21,7 @@ from nightsheet.xlsx.package.styles import AddedStyles
 from nightsheet.xlsx.package.workbook import Sheet
 from nightsheet.xlsx.package.xml import MAIN, Element, append, child, children, every, local_name, remove, serialize
 
-_NO_ROWS = re.compile(rb"<(\w+:)?sheetData/>")
+_NO_ROWS = re.compile(rb"<(\w+:)?sheetData[^>]*/>")
 _IN_MEMORY = 1_000_000
 
 

@@ -13,7 +13,7 @@ from nightsheet.columns import text_field, value_field
 from nightsheet.xlsx.formulas.parts import Part, where
 from nightsheet.xlsx.formulas.values import BLANK, DOUBT, EMPTY, LOGICAL, NUMBER, TEXT, Values, chain
 
-_MEMORY_BYTES = 8_000_000
+_MEMORY_BYTES = 2_000_000
 
 
 class Batches:

@@ -177,7 +177,7 @@ def read_prefix(prefix: str) -> tuple[str | None, str | None, str | None]:
 def read_structured(text: str) -> Structured:
     table, _, inside = text[:-1].partition("[")
     items = {"#this row"} if inside.startswith("@") else set()
-    inside = re.sub(r"^(\[#This Row\],)([^\[\]]+)$", r"\1[\2]", inside.removeprefix("@"))  # XlsxWriter's [@Name]
+    inside = inside.removeprefix("@")
     parts = re.findall(rf"\[({_INSIDE}*)\]", inside) if inside.lstrip().startswith("[") else [inside]
     items |= {part.lower() for part in parts if part.startswith("#")}
     columns = [re.sub("'(.)", r"\1", part) for part in parts if part and not part.startswith("#")]

@@ -104,7 +104,10 @@ def _anchor(start: Element, sheet: str | None, moves: Moves) -> None:
     """A drawing goes with the cell under its top left corner, and keeps its size."""
     if not (row := start.findtext("{*}row")):
         return
-    rows = moves[sheet].row(int(row) + 1, int(start.findtext("{*}col") or 0) + 1) - int(row) - 1
+    own, top, left = moves[sheet], int(row) + 1, int(start.findtext("{*}col") or 0) + 1
+    if (table := own.table_at(top, left)) and top == table.body.bottom:  # it is below, and was dragged a little high
+        top += 1
+    rows = own.row(top, left) - top
     for marker in (start, child(parent_of(start), "to")):
         if marker is not None and (element := child(marker, "row")) is not None:
             element.text = str(min(int(element.text or 0) + rows, MAX_ROW - 1))

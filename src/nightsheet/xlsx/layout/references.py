@@ -41,7 +41,9 @@ def follow_repeated(formula: Formula, sheet: str | None, moves: Moves, rows: int
         moved = follow_ref(ref, sheet, moves)
         if ref.top is None or ref.bottom is None:
             return ref
-        shifted = ref.translate(rows if (ref.sheet or sheet or "").casefold() == (sheet or "").casefold() else 0)
+        own = moves[ref.sheet or sheet]
+        elsewhere = 0 if ref.book else own.row(ref.top, ref.left or 1) - ref.top
+        shifted = ref.translate(rows if own is moves[sheet] and not ref.book else elsewhere)
         return replace(
             ref,
             top=moved.top if ref.top_fixed else shifted.top,

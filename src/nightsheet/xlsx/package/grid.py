@@ -79,18 +79,21 @@ def read_grid(data: Element, strings: Sequence[Element]) -> Grid:
             else:
                 grid.cells[row, column] = _constant(element)._replace(style=style)
     _spread_arrays(grid.cells)
+    for (row, _), cell in grid.cells.items():
+        if cell.placeholders and row in grid.rows:
+            grid.rows[row] = refitted(grid.rows[row])
     return grid
+
+
+def refitted(row: Mapping[str, str]) -> dict[str, str]:
+    """A row's attributes without a height that only fitted its text, so that Excel fits the new text."""
+    return {name: value for name, value in row.items() if name != "ht" or "customHeight" in row}
 
 
 def _row_attributes(row: Element) -> dict[str, str]:
     attributes = {name: "1" for name in _ROW_FLAGS if flag(row, name)}
-    # A height that the designer did not set fitted the sample's text, and Excel fits it anew when there is none.
-    for name, wanted in (
-        ("s", "customFormat" in attributes),
-        ("ht", "customHeight" in attributes),
-        ("outlineLevel", True),
-    ):
-        if wanted and row.get(name, "0") != "0":
+    for name in ("ht", "outlineLevel", *(["s"] if "customFormat" in attributes else [])):
+        if row.get(name, "0") != "0":
             attributes[name] = f"{float(row.attrib[name]):g}"
     return attributes
 

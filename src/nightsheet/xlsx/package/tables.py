@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.formulas.text import parse
 from nightsheet.xlsx.package.grid import CellFormula
+from nightsheet.xlsx.package.structured import spelled_out
 from nightsheet.xlsx.package.xml import Element, child, decode, every, flag
 
 
@@ -38,6 +39,8 @@ def read_table(root: Element, sheet: str, part: str) -> Table:
     name = decode(root.attrib["displayName"])
     if len(columns) != len(area.columns):
         raise ValueError(f"Table {name} has {len(columns)} columns in {area}")
+    for formula in every(root, "calculatedColumnFormula", "totalsRowFormula"):
+        formula.text = spelled_out(parse(formula.text or ""), name).text
     calculated = {}
     for index, column in enumerate(columns):
         if (declared := child(column, "calculatedColumnFormula")) is not None and declared.text:

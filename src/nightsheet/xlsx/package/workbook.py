@@ -1,6 +1,6 @@
 """A package read as a workbook: its sheets, their Tables, and its styles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from nightsheet.errors import NightsheetError
@@ -8,6 +8,7 @@ from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.package.grid import Grid, read_grid
 from nightsheet.xlsx.package.opening import SAVE_AS
 from nightsheet.xlsx.package.parts import ROOT, Package
+from nightsheet.xlsx.package.structured import spelled_out
 from nightsheet.xlsx.package.styles import Styles
 from nightsheet.xlsx.package.tables import Table, read_table
 from nightsheet.xlsx.package.xml import MAIN, RELATIONSHIP_ID, RELATIONSHIPS, Element, child, children, decode, flag
@@ -130,4 +131,9 @@ def _sheet(package: Package, name: str, part: str, strings: list[Element]) -> Sh
     grid = read_grid(data, strings)
     data.clear()
     tables = tuple(read_table(package.xml(table), name, table) for table in package.related(part, "table"))
+    for position, cell in grid.cells.items():
+        if cell.formula and "[" in cell.formula.formula.text:
+            around = next((table.name for table in tables if table.area.holds(*position)), "")
+            formula = replace(cell.formula, formula=spelled_out(cell.formula.formula, around))
+            grid.cells[position] = cell._replace(formula=formula)
     return Sheet(name, part, frame, grid, tables)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.package.anchors import anchored_area, anchors_on
+from nightsheet.xlsx.package.grid import refitted
 from nightsheet.xlsx.package.tables import Table
 from nightsheet.xlsx.package.workbook import Sheet, Workbook
 from nightsheet.xlsx.package.xml import Element, child, every, parent_of, remove, remove_item, unset
@@ -33,6 +34,7 @@ def _cells(sheet: Sheet, bodies: Sequence[Area]) -> None:
         for row, attributes in sheet.grid.rows.items():
             if row in body.rows:
                 attributes.pop("hidden", None)
+                sheet.grid.rows[row] = refitted(attributes)
 
 
 def _scroll_to_top(sheet: Sheet) -> None:

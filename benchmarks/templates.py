@@ -1,0 +1,101 @@
+"""What a template costs: the same cells from PostgreSQL with no template, and with one that calculates a column.
+
+Each figure is from a process of its own, with imports left out. Needs Linux and PostgreSQL.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.datasets import ORDERS, load_orders
+from benchmarks.pipelines import TENANT
+from benchmarks.throughput import rows_in
+from tests.support.designs import add_table, design
+from tests.support.needs import REPOSITORY
+from tests.support.servers import Postgres
+
+PLAIN = "no template"
+FORMULAS = {
+    "calculated column": "=B4*C4",
+    # Its text and values are known only after the last row, so every row waits on disk.
+    "share of the total": "=C4/SUM($C$4:$C$4)",
+}
+SMALL_ROWS, SMALL_RUNS = 200, 101
+
+
+def make_template(path, formula):
+    with design(path) as (_, sheet):
+        sheet.write_row("A1", ["{{tenant.name}}", "=SUM(Orders[total])"])
+        headers = [*ORDERS, {"header": "total", "formula": formula, "total_function": "sum"}]
+        add_table(sheet, "A3", "Orders", headers, [[0] * len(ORDERS)], total_row=True)
+
+
+def measure(url, table, out, template, runs):
+    from nightsheet.queries.session import tenant_session
+    from nightsheet.settings import Source
+    from nightsheet.tenants.tenant import Tenant
+    from nightsheet.xlsx.contents import TableData
+    from nightsheet.xlsx.plain import write_plain
+    from nightsheet.xlsx.template import fill_template, load_template
+
+    source, tenant, out = Source(url=url), Tenant(TENANT, "Acme", "UTC"), Path(out)
+    columns = ", ".join(ORDERS) + ("" if template else ", quantity * amount as total")
+
+    def run(table):
+        cpu, start = time.process_time(), time.perf_counter()
+        with out.open("wb") as file, tenant_session(source, tenant) as session:
+            data = TableData("Orders", lambda: session.read(f"select {columns} from {table}", {}), totals=["total"])
+            if template:
+                fill_template(file, load_template(Path(template)), [data], {"tenant.name": "Acme"}, {}, (), out.parent)
+            else:
+                write_plain(file, [data], [("Tenant", "Acme")], "Benchmark", out.parent)
+        return time.perf_counter() - start, time.process_time() - cpu
+
+    run("few")
+    wall, cpu = sorted(run(table) for _ in range(runs))[runs // 2]
+    peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+    return {"wall": wall, "cpu": cpu, "peak": peak}
+
+
+def compare(url, table, rows, folder, repeat, runs=1):
+    templates = {PLAIN: "", **{name: f"{folder}/{name}.xlsx" for name in FORMULAS}}
+    results, out = {name: [] for name in templates}, f"{folder}/report.xlsx"
+    for _ in range(repeat):
+        for name, template in templates.items():
+            job = json.dumps([url, table, out, template, runs])
+            command = [sys.executable, "-m", "benchmarks.templates", "--measure", job]
+            results[name].append(json.loads(subprocess.check_output(command, cwd=REPOSITORY)))
+            assert rows_in(out) > rows, f"{name} lost rows"
+    best = {name: min(own, key=lambda run: run["wall"]) for name, own in results.items()}
+    print(f"\n{rows:,} rows\n  {'':20}{'wall s':>9}{'CPU s':>9}{'peak MB':>9}{'wall':>8}{'CPU':>8}")
+    for name, run in best.items():
+        ratios = "".join(f"{run[key] / best[PLAIN][key]:7.2f}x" for key in ("wall", "cpu"))
+        print(f"  {name:20}{run['wall']:9.4f}{run['cpu']:9.4f}{run['peak'] / 1e6:9.0f}{ratios}", flush=True)
+
+
+def main(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000, help="and a tenth of that, to show that memory is flat")
+    parser.add_argument("--repeat", type=int, default=3, help="keep the fastest of this many runs")
+    parser.add_argument("--measure", type=json.loads, help=argparse.SUPPRESS)
+    options = parser.parse_args(arguments)
+    if options.measure:
+        print(json.dumps(measure(*options.measure)))
+        return
+    with tempfile.TemporaryDirectory() as folder, Postgres() as server:
+        url = server.new_database()
+        for name, formula in FORMULAS.items():
+            make_template(f"{folder}/{name}.xlsx", formula)
+        for table, rows in (("few", SMALL_ROWS), ("tenth", options.rows // 10), ("orders", options.rows)):
+            load_orders(url, rows, table)
+            small = table == "few"
+            compare(url, table, rows, folder, options.repeat if table == "orders" else 1, SMALL_RUNS if small else 1)
+
+
+if __name__ == "__main__":
+    main()

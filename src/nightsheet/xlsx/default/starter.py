@@ -1,0 +1,120 @@
+"""A template to start from: the layout that a report gets anyway, under a title and with made-up rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from io import BytesIO
+
+from openpyxl import Workbook
+from openpyxl.worksheet.worksheet import Worksheet
+
+from nightsheet.columns import Column, Kind
+from nightsheet.errors import NightsheetError
+from nightsheet.placeholders import PLACEHOLDER
+from nightsheet.xlsx.areas import letters
+from nightsheet.xlsx.contents import ColumnStyle, TableData
+from nightsheet.xlsx.default.design import SheetDesign
+from nightsheet.xlsx.default.fitting import Fitting
+from nightsheet.xlsx.default.layout import add_styles, set_up_printing, table_sheet
+from nightsheet.xlsx.default.names import RESERVED_SHEETS, sheet_name, table_names
+from nightsheet.xlsx.default.samples import SAMPLE_ROWS, sample_result, sample_value
+from nightsheet.xlsx.fill.bodies import read_styled
+from nightsheet.xlsx.plain import design_of
+from nightsheet.xlsx.values import ValueRules, legal_text
+
+_TITLE, _SUBTITLE = "{{report.title}}", "{{tenant.name}}  ·  {{period.label}}"
+_BELOW_TITLE = 4
+_TEXT_WIDTH, _TOTAL_WIDTH, _FIGURE_WIDTH = 24, 16, 30
+
+
+def starter_workbook(tables: Sequence[TableData], figures: Mapping[str, Column]) -> bytes:
+    """Only the columns of `tables` are looked at. `figures` are those of the one-row queries, by placeholder."""
+    book = Workbook()
+    book.properties.title, book.properties.creator = _TITLE, None
+    summary = book.worksheets[0]
+    add_styles(book, summary)
+    taken = set(RESERVED_SHEETS)
+    names = [sheet_name(table.name, taken) for table in tables]
+    summary.title = sheet_name("Summary", taken)
+    for table, name, own in zip(tables, names, table_names([table.name for table in tables]), strict=True):
+        result, styles = read_styled(table)
+        design = replace(design_of(table, name, result.columns, ()), table=own)
+        _require_usable_headers(table, design, result.columns)
+        sheet = book.create_sheet(name)
+        table_sheet(sheet, design, _BELOW_TITLE, SAMPLE_ROWS)
+        _add_rows(sheet, design, _with_numbers(result.columns, design, styles), styles)
+    if figures:
+        _add_figures(summary, figures)
+    else:
+        book.remove(summary)
+    for sheet in book.worksheets:
+        _add_title(sheet)
+    book.save(file := BytesIO())
+    return file.getvalue()
+
+
+def _require_usable_headers(table: TableData, design: SheetDesign, columns: Sequence[Column]) -> None:
+    for header, column in zip(design.headers, columns, strict=True):
+        if header != column.name or PLACEHOLDER.search(header):
+            raise NightsheetError(
+                f'table {table.name}: a template finds columns by name, and "{column.name}" is there twice or cannot '
+                "be a header; give it another name with AS"
+            )
+
+
+def _with_numbers(columns: Sequence[Column], design: SheetDesign, styles: Mapping[int, ColumnStyle]) -> list[Column]:
+    """In SQLite a computed column with no rows has no type, but a total or a chart shows that it holds numbers."""
+    numbers = {*design.totals, *(y for chart in design.charts for y in chart.y)}
+    numbers |= {index for index, style in styles.items() if "0" in (style.format or "")}
+    return [
+        replace(column, kind=Kind.FLOAT) if column.kind is Kind.TEXT and index in numbers else column
+        for index, column in enumerate(columns)
+    ]
+
+
+def _fitting(columns: Sequence[Column]) -> Fitting:
+    held = ValueRules(columns).apply(next(sample_result(columns).batches))
+    fitting = Fitting(columns, held)
+    fitting.watch(held)
+    return fitting
+
+
+def _add_rows(
+    sheet: Worksheet, design: SheetDesign, columns: Sequence[Column], styles: Mapping[int, ColumnStyle]
+) -> None:
+    """A template's widths do not follow its data, so they leave room for more than the samples."""
+    fitting = _fitting(columns)
+    for index, column in enumerate(columns):
+        style, is_totalled = styles.get(index, ColumnStyle()), index in design.totals
+        code = style.format or fitting.format(index, is_totalled)
+        for row in range(SAMPLE_ROWS):
+            cell = sheet.cell(_BELOW_TITLE + 1 + row, index + 1)
+            cell.value = sample_value(column, row, is_fraction="%" in (code or ""))
+            cell.number_format = code or "General"
+        if is_totalled:
+            sheet.cell(_BELOW_TITLE + 1 + SAMPLE_ROWS, index + 1).number_format = code or "General"
+        room = _TEXT_WIDTH if column.kind is Kind.TEXT else _TOTAL_WIDTH if is_totalled or "#" in (code or "") else 12
+        fitted = fitting.width(index, column.name, code, is_totalled)
+        sheet.column_dimensions[letters(index + 1)].width = style.width or max(fitted, room)
+
+
+def _add_figures(sheet: Worksheet, figures: Mapping[str, Column]) -> None:
+    fitting = _fitting(list(figures.values()))
+    for index, (key, column) in enumerate(figures.items()):
+        words = legal_text(column.name).replace("_", " ")
+        label = sheet.cell(_BELOW_TITLE + index, 1, words[:1].upper() + words[1:])
+        label.data_type, label.style = "s", "Label"
+        value = sheet.cell(_BELOW_TITLE + index, 2, f"{{{{{key}}}}}")
+        value.style = "Fact"
+        is_fixed = column.kind not in (Kind.FLOAT, Kind.DECIMAL) or column.scale is not None
+        value.number_format = fitting.format(index, totalled=True) or "General" if is_fixed else "#,##0.00##"
+    sheet.column_dimensions["A"].width = sheet.column_dimensions["B"].width = _FIGURE_WIDTH
+    set_up_printing(sheet, wide=False)
+
+
+def _add_title(sheet: Worksheet) -> None:
+    sheet.sheet_view.showGridLines = False
+    sheet.cell(1, 1, _TITLE).style = "Report title"
+    sheet.cell(2, 1, _SUBTITLE).style = "Label"
+    sheet.row_dimensions[1].height, sheet.row_dimensions[3].height = 30, 8
+    assert sheet.oddFooter is not None
+    sheet.oddFooter.left.text = "{{tenant.name}}"
