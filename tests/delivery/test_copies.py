@@ -34,6 +34,15 @@ def test_each_tenant_gets_a_folder_of_its_own_whatever_its_id(tmp_path):
     assert found == {folders[run.tenant]: stored_bytes(shop, run) for run in shop.runs()}
 
 
+@pytest.mark.parametrize("path", ["{{tenant.id}}/report.xlsx", "all/{{file.name}}"])
+def test_ids_that_differ_only_in_case_stay_apart_on_a_disk_that_ignores_it(tmp_path, path):
+    shop = Shop(tmp_path, ["acme", "Acme"])
+    copy_to(shop, "out", path=path)
+    night(shop)
+    deliver(shop)
+    assert len({str(found).casefold() for found in (tmp_path / "out").glob("*/*")}) == 2
+
+
 def test_a_path_that_tenants_would_share_is_refused(shop):
     copy_to(shop, "out", path="{{report.name}}.xlsx")
     assert "tenants would get each other's files" in shop.cli("status", code=1).err

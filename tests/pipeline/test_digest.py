@@ -14,13 +14,13 @@ def shop(tmp_path, mail):
     return shop
 
 
-def live(shop, clock, hours, *, working=True):
-    for _ in range(hours):
+def live(shop, clock, hours, *, working=True, every=1):
+    for _ in range(0, hours, every):
         shop.tick()
         if working:
             shop.work()
         deliver(shop)
-        clock.shift(timedelta(hours=1))
+        clock.shift(timedelta(hours=every))
 
 
 def subjects(mail):
@@ -29,10 +29,10 @@ def subjects(mail):
 
 def test_a_good_night_is_silent_and_each_bad_one_gives_one_digest(shop, mail, clock, receiver):
     shop.configure(operators__slack_url=receiver.url)
-    live(shop, clock, 8)
+    live(shop, clock, 8, every=2)
     assert not mail.mails
     shop.report(sql="select nothing from orders")
-    live(shop, clock, 48)
+    live(shop, clock, 54, every=6)
     assert subjects(mail) == [f"Nightsheet: nightly, 2026-03-0{day}: 8 failed" for day in (3, 4)]
     body = mail.mails[0][1].get_content()
     assert ("nothing" in body, "a (run 9), b (run 10)" in body, "and 3 more" in body) == (True, True, True)

@@ -24,6 +24,15 @@ def kept(shop, tenant="a"):
     return {run.period.start_date.day: bool(run.file) for run in shop.runs(tenant=tenant)}
 
 
+def test_the_walk_gives_the_same_on_postgresql(tmp_path, postgres, monkeypatch):
+    monkeypatch.setattr(retention, "SLICE", 3)
+    shop = Shop(tmp_path, ledger_url=postgres.new_database(), retention_count=2, history_count=3)
+    backfill(shop)
+    full_upkeep(shop.deployment)
+    assert kept(shop, "a") == kept(shop, "b") == {3: False, 4: True, 5: True}
+    assert backfill(shop) == []
+
+
 @pytest.mark.parametrize(
     ("limits", "expected"),
     [
@@ -34,9 +43,9 @@ def kept(shop, tenant="a"):
         ({"retention_count": 2, "history_count": 3}, {3: False, 4: True, 5: True}),
     ],
 )
-def test_limits_by_age_and_count_hold_across_slices(tmp_path, ledger_url, monkeypatch, limits, expected):
+def test_limits_by_age_and_count_hold_across_slices(tmp_path, monkeypatch, limits, expected):
     monkeypatch.setattr(retention, "SLICE", 3)
-    shop = Shop(tmp_path, ledger_url=ledger_url, **limits)
+    shop = Shop(tmp_path, **limits)
     backfill(shop)
     for _ in range(4):
         shop.tick()

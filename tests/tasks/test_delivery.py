@@ -61,8 +61,10 @@ def test_machines_that_share_no_disk_serve_everyone_once_through_outages_and_a_r
         )
         assert {hashlib.sha256(copy).hexdigest() for copy in copies} == {run.sha256}
     assert not list(tmp_path.glob("*/var/files"))
-    logged = [json.loads(line) for line in cluster.log.read_text().splitlines() if '"delivery"' in line]
-    assert {(line["run"], line["tenant"]) for line in logged} == {(run.id, run.tenant) for run in runs}
+    logged = [json.loads(line) for line in cluster.log.read_text().splitlines() if '"run"' in line]
+    for event in ("succeeded", "crm: sent"):
+        told = [(line["run"], line["tenant"]) for line in logged if line["message"].startswith(event)]
+        assert sorted(told) == [(run.id, run.tenant) for run in runs]
 
 
 def fetch(url):

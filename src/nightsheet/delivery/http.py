@@ -83,4 +83,4 @@ def _retry_after(header: str) -> timedelta | None:
         moment = parsedate_to_datetime(header)
     except (ValueError, OverflowError):
         return None
-    return min(moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC), MAX_WAIT)
+    return max(timedelta(), min(moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC), MAX_WAIT))

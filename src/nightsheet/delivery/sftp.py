@@ -119,10 +119,11 @@ def _put(sftp: paramiko.SFTPClient, file: BinaryIO, path: PurePosixPath) -> None
 
 
 def _rename(sftp: paramiko.SFTPClient, part: str, path: str) -> None:
-    try:
-        sftp.posix_rename(part, path)
-    except OSError:  # only OpenSSH's extension replaces a file; the plain rename refuses to
-        sftp.stat(part)
-        with suppress(FileNotFoundError):
-            sftp.remove(path)
-        sftp.rename(part, path)
+    """Only OpenSSH's extension replaces a file. The plain rename needs an older one out of the way."""
+    for rename in (sftp.posix_rename, sftp.rename):
+        with suppress(OSError):
+            rename(part, path)
+            return
+    sftp.rename(path, aside := f"{part}.old")
+    sftp.rename(part, path)
+    sftp.remove(aside)

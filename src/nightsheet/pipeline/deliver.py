@@ -2,7 +2,7 @@
 
 import random
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from nightsheet.delivery.checks import table_of
@@ -19,7 +19,7 @@ from nightsheet.ledger.outbox import Delivery
 from nightsheet.ledger.run import Run
 from nightsheet.ledger.transitions import MAX_RETRY_DELAY
 from nightsheet.pipeline.deployment import Deployment
-from nightsheet.pipeline.files import file_name, stored_file
+from nightsheet.pipeline.files import file_name, stored_file, tenant_folder
 from nightsheet.pipeline.links import download_link
 from nightsheet.reports.request import Request
 from nightsheet.settings import Scheduler, Settings
@@ -54,6 +54,9 @@ def attempt(deployment: Deployment, delivery: Delivery, run: Run | None) -> str:
         raise NotWantedError(_STAGING)
     if isinstance(destination, Webhook):
         return post_file(destination, where, parcel)
+    if tenant.id in deployment.workspace.registry().lookalikes:  # the other end's disk may ignore case
+        folder = tenant_folder(tenant.id)
+        parcel = replace(parcel, values={**parcel.values, "tenant.id": folder, "file.name": f"{folder}_{parcel.name}"})
     return copy_file(settings, destination, where, parcel)
 
 

@@ -17,7 +17,7 @@ from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.files import file_key
 from nightsheet.settings import Settings
 
-SLICE = 2000
+SLICE = 1000
 DISCARDS_AT_ONCE = 200
 DISCARD_RETRY = timedelta(minutes=10)
 

@@ -1,6 +1,6 @@
 """Every list in tenants/, as one registry."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +44,8 @@ class Registry:
     """By id, what deserves a look although the tenant is served."""
     complete: bool
     """False when a whole list could not be read, so that nobody knows who is missing."""
+    lookalikes: frozenset[str]
+    """The ids that differ from another only in case."""
 
     def get(self, tenant_id: str) -> Tenant:
         if tenant_id in self.tenants:
@@ -161,7 +163,9 @@ def _registry(entries: list[Entry], columns: list[str], problems: list[Problem])
         faults[tenant_id] = fault
         if any(entry.active for entry in (first, *repeats)):
             problems.append(Problem(fault, first.file, tenant_id))
-    return Registry(tenants, problems, columns, faults, remarks, complete)
+    spellings = Counter(tenant_id.casefold() for tenant_id in (*tenants, *faults))
+    lookalikes = frozenset(tenant_id for tenant_id in tenants if spellings[tenant_id.casefold()] > 1)
+    return Registry(tenants, problems, columns, faults, remarks, complete, lookalikes)
 
 
 def _place(entry: Entry) -> str:

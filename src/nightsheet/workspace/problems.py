@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
 from nightsheet.definitions import within
 from nightsheet.delivery.checks import check_destination, check_operators, without_address
 from nightsheet.errors import NightsheetError
+from nightsheet.storage.store import Store
 from nightsheet.workspace.workspace import Workspace
 
 MAX_NAMED = 10
@@ -45,6 +47,8 @@ def definition_problems(workspace: Workspace) -> list[str]:
                     check_destination(settings, destination, registry.columns)
     with collecting(problems):
         check_operators(settings)
+    with collecting(problems):
+        Store(settings)
     return problems
 
 
@@ -53,6 +57,8 @@ def delivery_remarks(workspace: Workspace) -> list[str]:
     settings, remarks = workspace.settings, []
     if settings.email.redirect:
         remarks.append(f"email.redirect is set: mail goes to {settings.email.redirect}, and nothing to any tenant")
+    if (settings.email.url or settings.webhooks) and urlsplit(settings.public_url).hostname == "localhost":
+        remarks.append(f"public_url is {settings.public_url}, so links in mail and webhooks work on this machine only")
     for name in workspace.task_names():
         with suppress(NightsheetError):
             task = workspace.task(name)
