@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/nightsheet \
-    && /opt/nightsheet/bin/pip install --no-cache-dir --constraint constraints.txt '.[mysql]'
+    && /opt/nightsheet/bin/pip install --no-cache-dir --constraint constraints.txt '.[mysql,s3,sftp]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/nightsheet /opt/nightsheet
