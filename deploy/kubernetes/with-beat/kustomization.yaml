@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../base
+  - beat.yaml
+images:
+  - { name: nightsheet, newName: registry.example.com/nightsheet, newTag: 0.1.0 }
