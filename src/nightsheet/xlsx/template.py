@@ -28,7 +28,7 @@ from nightsheet.xlsx.package.tables import Table
 from nightsheet.xlsx.package.workbook import read_workbook
 from nightsheet.xlsx.values import ValueRules
 
-_CELLS_NAMED = 8
+_CELLS_NAMED = 20
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,6 +96,15 @@ def test_all_that_lies_below_moves_with_its_cell(path):
     assert (found(out, DRAWING, "sp", "textlink")[0], found(out, DRAWING, "t")[0]) == ("$A$19", "merged")
 
 
+def test_a_shape_that_frames_the_table_stretches_and_one_dragged_onto_its_last_row_moves(path):
+    with design(path) as (_, sheet):
+        add_sales(sheet)
+        sheet.insert_textbox("A1", "frame", {"width": 150, "height": 110})
+        sheet.insert_textbox("A5", "below", {"y_offset": 15, "height": 50})
+    assert found(path, DRAWING, "row") == ["0", "5", "4", "7"]
+    assert found(fill(path, sales(13)), DRAWING, "row") == ["0", "15", "14", "17"]
+
+
 def test_conditional_formats_and_validations_follow_with_their_x14_twins(path):
     with design(path) as (book, sheet):
         add_sales(sheet)

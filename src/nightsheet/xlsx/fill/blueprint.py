@@ -51,7 +51,7 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
     """`workbook` is used up."""
     package = workbook.package
     slots = {table.name: read_slot(workbook, table) for table in filled}
-    remarks = list(reset_pivots(workbook, filled))
+    remarks = list(reset_pivots(workbook))
     remove_sample_rows(workbook, filled)
     remove_chart_caches(workbook, filled)
     remove_traces(workbook)

@@ -101,16 +101,27 @@ def _link_target(link: Element, sheet: str | None, moves: Moves) -> None:
 
 
 def _anchor(start: Element, sheet: str | None, moves: Moves) -> None:
-    """A drawing goes with the cell under its top left corner, and keeps its size."""
-    if not (row := start.findtext("{*}row")):
+    """A drawing goes with the cell under its top left corner. It keeps its size, unless it frames a Table."""
+    if child(start, "row") is None:
         return
-    own, top, left = moves[sheet], int(row) + 1, int(start.findtext("{*}col") or 0) + 1
+    own, (top, left), end = moves[sheet], _corner(start), child(parent_of(start), "to")
     if (table := own.table_at(top, left)) and top == table.body.bottom:  # it is below, and was dragged a little high
         top += 1
-    rows = own.row(top, left) - top
-    for marker in (start, child(parent_of(start), "to")):
-        if marker is not None and (element := child(marker, "row")) is not None:
-            element.text = str(min(int(element.text or 0) + rows, MAX_ROW - 1))
+    _lower(start, rows := own.row(top, left) - top)
+    if end is not None:
+        area = Area(top, left, *_corner(end))
+        if child(parent_of(start), "sp") is not None:
+            framed = (table.body.left for table in own.bodies if area.covers(table.area))
+            rows = max((own.row(area.bottom + 1, column) - area.bottom - 1 for column in framed), default=rows)
+        _lower(end, rows)
+
+
+def _corner(marker: Element) -> tuple[int, int]:
+    return int(marker.findtext("{*}row") or 0) + 1, int(marker.findtext("{*}col") or 0) + 1
+
+
+def _lower(marker: Element, rows: int) -> None:
+    every(marker, "row")[0].text = str(min(_corner(marker)[0] + rows, MAX_ROW) - 1)
 
 
 def _legacy_shape(data: Element, sheet: str | None, moves: Moves) -> None:

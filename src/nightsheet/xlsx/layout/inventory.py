@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW, Area
 from nightsheet.xlsx.formulas.text import Formula, parse
-from nightsheet.xlsx.formulas.values import UNKNOWN
 from nightsheet.xlsx.layout.references import area_of
 from nightsheet.xlsx.layout.shifts import Obstacles, Step, plan_shifts
 from nightsheet.xlsx.package.anchors import anchored_area, anchors_on
 from nightsheet.xlsx.package.tables import Table
 from nightsheet.xlsx.package.workbook import Sheet, Workbook
-from nightsheet.xlsx.package.xml import child, every
+from nightsheet.xlsx.package.xml import child, children, every
 from nightsheet.xlsx.scrub.pivots import pivot_area
 
 
@@ -72,9 +71,8 @@ def left_to_excel(workbook: Workbook, sheet: Sheet) -> list[Area]:
     areas = [_room_to_grow(sheet, area, area.left < area.right) for area in spills if not area.is_cell]
     for pivot in map(workbook.package.xml, workbook.package.related(sheet.part, "pivotTable")):
         shown = Area.parse(every(pivot, "location")[0].attrib["ref"])
-        if (corner := cells.get(shown[2:])) is None or corner.value == UNKNOWN:
-            fields = () if (across := child(pivot, "colFields")) is None else across
-            areas.append(_room_to_grow(sheet, shown, any(field.get("x") != "-2" for field in fields)))
+        wider = any(field.get("x") != "-2" for field in children(child(pivot, "colFields"), "field"))
+        areas.append(_room_to_grow(sheet, shown, wider))
     return areas
 
 

@@ -1,12 +1,11 @@
 """Pivots forget what they showed, and refresh when the workbook is opened. So do their slicers and timelines."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from nightsheet.errors import NightsheetError
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.formulas.values import UNKNOWN
 from nightsheet.xlsx.package.grid import StaticCell
-from nightsheet.xlsx.package.tables import Table
 from nightsheet.xlsx.package.workbook import Sheet, Workbook
 from nightsheet.xlsx.package.xml import (
     RELATIONSHIP_ID,
@@ -36,30 +35,27 @@ def pivot_area(pivot: Element) -> Area:
     return area._replace(top=max(1, area.top - rows - 1), right=max(area.right, area.left + 3 * columns - 2))
 
 
-def reset_pivots(workbook: Workbook, filled: Collection[Table]) -> Iterator[str]:
-    """Reset the pivots whose source may differ between tenants, and tell what their design loses by it."""
+def reset_pivots(workbook: Workbook) -> Iterator[str]:
+    """Tell what the design loses by it. Even a pivot over constants may remember rows that were deleted since."""
     package = workbook.package
-    caches = [part for part in package.everywhere("pivotCacheDefinition") if _varies(workbook, part, filled)]
-    counts = {part: _reset_cache(workbook, part) for part in caches}
+    counts = {part: _reset_cache(workbook, part) for part in package.everywhere("pivotCacheDefinition")}
     fields: dict[str, dict[str, int]] = {}
     for sheet in workbook.sheets:
         for part in package.related(sheet.part, "pivotTable"):
-            pivot = package.xml(part)
-            for cache in set(package.related(part, "pivotCacheDefinition")).intersection(caches):
-                if _names_sample_values(pivot) or every(package.xml(cache), "discretePr"):
-                    yield (
-                        f"{workbook.where(sheet.name, pivot_area(pivot))}: this PivotTable picks or groups values "
-                        "of the sample by hand, which is undone; filter or group in the query instead"
-                    )
-                _clear_cells(sheet, pivot)
-                _reset_pivot(pivot, counts[cache])
-                names = (field.attrib["name"] for field in every(package.xml(cache), "cacheField"))
-                fields.setdefault(pivot.attrib["name"], {}).update(zip(names, counts[cache], strict=True))
+            pivot, cache = package.xml(part), package.related(part, "pivotCacheDefinition")[0]
+            if _names_sample_values(pivot) or every(package.xml(cache), "discretePr"):
+                yield (
+                    f"{workbook.where(sheet.name, pivot_area(pivot))}: this PivotTable picks or groups values "
+                    "of the sample by hand, which is undone; filter or group in the query instead"
+                )
+            _clear_cells(sheet, pivot)
+            _reset_pivot(pivot, counts[cache])
+            names = (field.attrib["name"] for field in every(package.xml(cache), "cacheField"))
+            fields.setdefault(pivot.attrib["name"], {}).update(zip(names, counts[cache], strict=True))
     _reset_slicers(workbook, fields)
 
 
-def _varies(workbook: Workbook, part: str, filled: Collection[Table]) -> bool:
-    """False only for a pivot over constants that stay in the workbook anyway."""
+def _reset_cache(workbook: Workbook, part: str) -> list[int]:
     cache = workbook.package.xml(part)
     sources = every(cache, "worksheetSource", "rangeSet")
     if not sources or any(RELATIONSHIP_ID in source.attrib for source in sources):
@@ -67,20 +63,6 @@ def _varies(workbook: Workbook, part: str, filled: Collection[Table]) -> bool:
             f"{workbook.file}: a PivotTable reads from outside the workbook, and holds a copy of that data; "
             "base it on a Table that a query fills"
         )
-    for source in sources:
-        sheet, area = workbook.sheet(source.get("sheet")), Area.parse(source.get("ref", "A:XFD"))
-        for table in workbook.tables:
-            if table.name.casefold() == source.get("name", "").casefold():
-                sheet, area = workbook.sheet_of(table), table.area
-        if sheet is None or any(table in filled and table.area.overlaps(area) for table in sheet.tables):
-            return True
-        if any((cell.formula or cell.placeholders) and area.holds(*at) for at, cell in sheet.grid.cells.items()):
-            return True
-    return False
-
-
-def _reset_cache(workbook: Workbook, part: str) -> list[int]:
-    cache = workbook.package.xml(part)
     workbook.package.unlink(part, "pivotCacheRecords")
     unset(cache, RELATIONSHIP_ID, "recordCount", "refreshedBy", "enableRefresh")
     cache.attrib.update({"saveData": "0", "refreshOnLoad": "1", "missingItemsLimit": "0"})
@@ -155,13 +137,11 @@ def _reset_lines(pivot: Element, axis: str) -> None:
 
 
 def _reset_slicers(workbook: Workbook, fields: dict[str, dict[str, int]]) -> None:
-    """`fields` has the item counts by field name, for each pivot that was reset."""
+    """`fields` has the item counts by field name, for each pivot."""
     package = workbook.package
     for part in package.related(workbook.part, "slicerCache", "timelineCache"):
         cache = package.xml(part)
         pivots = [fields[name] for pivot in every(cache, "pivotTable") if (name := pivot.get("name")) in fields]
-        if every(cache, "pivotTable") and not pivots:
-            continue
         for items in every(cache, "items"):
             del items[:]
             for index in range(max([1, *(counts.get(cache.attrib["sourceName"], 1) for counts in pivots)])):
@@ -175,4 +155,6 @@ def _reset_slicers(workbook: Workbook, fields: dict[str, dict[str, int]]) -> Non
             bounds.attrib.update({"startDate": NO_DATE, "endDate": DAY_AFTER})
     for part in package.everywhere("slicer", "timeline"):
         for view in every(package.xml(part), "slicer", "timeline"):
-            unset(view, "startItem", "scrollPosition")
+            unset(view, "startItem")
+            if "scrollPosition" in view.attrib:
+                view.set("scrollPosition", NO_DATE)
