@@ -1,6 +1,7 @@
 """How fast the pages and lists answer on a large ledger, and the web process's memory under many large downloads."""
 
 import argparse
+import gc
 import hashlib
 import re
 import statistics
@@ -55,6 +56,7 @@ def fill(shop, tenants, nights):
 
 def p95(action, repeats):
     """In milliseconds, after one call that is not counted."""
+    gc.freeze()  # as the web process does, and so that this one's own collections are not timed
     times = []
     for number in range(repeats + 1):
         start = time.perf_counter()

@@ -1,5 +1,6 @@
 """The web process."""
 
+import gc
 import signal
 import socket
 
@@ -51,4 +52,5 @@ def serve(deployment: Deployment, send: Send, host: str, port: int) -> None:
         public_url = deployment.workspace.settings.public_url
         if public_url == Settings.model_fields["public_url"].default and not public_url.endswith(f":{port}"):
             log.warning("links point to %s; set public_url to the address that people reach this at", public_url)
+        gc.freeze()  # or each full collection walks every imported module, and stalls a page for 100 ms
         server.run([listener])
