@@ -1,5 +1,7 @@
 """The list of commands, and how errors leave the program."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -30,8 +32,8 @@ app = _group(
 
     \b
     Start here:
-      nightsheet demo               see a whole night on example data
-      nightsheet init my-reports    start a workspace of your own
+      nightsheet demo                            see a whole night on example data
+      nightsheet init my-reports --source URL    start a workspace for your own database
     """,
     completion=True,
 )
@@ -73,6 +75,7 @@ _add_group(
     cancel=history.cancel,
     resend=sending.resend,
 )
+_add_group("template", "Workbooks to design in Excel.", new=setup.new_template)
 _add_group("tenants", "The customers that reports are made for.", list=setup.list_tenants, purge=purging.purge)
 _add_group(
     "tokens",
@@ -103,6 +106,9 @@ def _before_any_command(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Collecting after every 700 new objects, and once more at exit, takes a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="nightsheet")

@@ -1,12 +1,13 @@
-"""`demo`, `init`, `check` and `tenants list`."""
+"""`demo`, `init`, `template new`, `check` and `tenants list`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nightsheet.cli.options import HERE, AsJson, Folder
+from nightsheet.cli.options import HERE, AsJson, Folder, ReportName
 from nightsheet.cli.output import count, print_json, print_table, printable, progress_bar, say
 
 if TYPE_CHECKING:
@@ -36,19 +37,68 @@ def demo(
 
 def init(
     directory: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="By default, the current folder.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="URL", help="Your PostgreSQL, MySQL, MariaDB or SQLite database.")
+    ] = None,
+    tenant_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that names the tenant. By default, it is proposed.")
+    ] = None,
+    chain: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TABLE=COLUMN", help="The column that leads to the owner of a table's rows. Repeatable."),
+    ] = None,
     folder: Folder = HERE,
 ) -> None:
-    """Start a workspace from the example, with its data.
+    """Start a workspace for your database, or from the example.
 
-    No file that is already there is changed.
+    With --source, it reads the schema and proposes the tenant column, the chains of parents, a tenants query, a report
+    and a task. It shares no table, and asks where chains disagree. No file that is already there is changed.
+
+    \b
+    Examples:
+      nightsheet init my-reports --source postgresql://reports@localhost/shop
+      nightsheet init --source sqlite:///sakila.db --tenant-column store_id --chain rental=inventory_id
+      nightsheet init my-reports
+    """
+    root = directory or folder
+    if source is None and (tenant_column is not None or chain):
+        raise typer.BadParameter("--tenant-column and --chain describe a database; name it", param_hint="--source")
+    if re.match(r"[\w+]{2,}:/", str(root)):
+        raise typer.BadParameter("that is a database; write --source before it", param_hint="DIR")
+    if source is None:
+        from nightsheet.cli.demo import start_from_example
+
+        start_from_example(root)
+    else:
+        from nightsheet.cli.proposing import start_from_source
+
+        start_from_source(root, source, tenant_column, chain or ())
+
+
+def new_template(
+    report: ReportName,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, templates/REPORT.xlsx.")] = None,
+    tenant: Annotated[
+        str | None, typer.Option(metavar="ID", help="Whose database gives the columns. By default, the first tenant's.")
+    ] = None,
+    folder: Folder = HERE,
+) -> None:
+    """Write a starter workbook for a report, to restyle in Excel.
+
+    It has a Table for each query, with made-up rows and nothing of any tenant's. No file is overwritten.
 
     \b
     Example:
-      nightsheet init my-reports
+      nightsheet template new sales
     """
-    from nightsheet.cli.demo import start_from_example
+    from nightsheet.workspace.starter import start_template
+    from nightsheet.workspace.workspace import Workspace
 
-    start_from_example(directory or folder)
+    path, edits = start_template(Workspace(folder), report, tenant, out)
+    print(printable(path))
+    say("Its rows are made up. Restyle it in Excel, and keep the names of its Tables and their columns.")
+    if edits:
+        say("\n  ".join([f"To use it, in reports/{report}.toml:", *edits]))
 
 
 def check(as_json: AsJson = False, folder: Folder = HERE) -> None:

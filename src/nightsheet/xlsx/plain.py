@@ -53,14 +53,14 @@ def check_plain(table: TableData, columns: Sequence[Column]) -> None:
     """Raise what writing the table would, as far as its columns tell."""
     for name in table.columns:
         named_position(table, "columns", name, columns)
-    _design(table, table.name, columns, ())
+    design_of(table, table.name, columns, ())
 
 
 def _read_table(
     job: Job, table: TableData, name: str, sheets: set[str], about_lines: int
 ) -> tuple[list[SheetDesign], list[str]]:
     result, styles = read_styled(table)
-    design = _design(table, name, result.columns, job.bodies)
+    design = design_of(table, name, result.columns, job.bodies)
     rules = ValueRules(result.columns)
     frames: Frames = map(rules.apply, result.batches)
     first = next(frames, None)
@@ -93,14 +93,14 @@ def _read_table(
     return designs, [*rules.notes(), *_continuation_notes(designs)]
 
 
-def _design(table: TableData, name: str, columns: Sequence[Column], tables: Collection[str]) -> SheetDesign:
+def design_of(table: TableData, name: str, columns: Sequence[Column], tables: Collection[str]) -> SheetDesign:
     if not 0 < len(columns) < MAX_COLUMN:
         raise NightsheetError(f"table {table.name}: the query gives {len(columns):,} columns, which no sheet can show")
     taken: set[str] = set()
     charts = tuple(
         ChartDesign(
             chart.type,
-            chart.title and legal_text(chart.title).replace("{{", "{{braces}}"),
+            chart.title and legal_text(chart.title),
             named_position(table, "charts", chart.x, columns),
             tuple(named_position(table, "charts", series, columns) for series in chart.y),
         )

@@ -14,7 +14,7 @@ from nightsheet.errors import NightsheetError, did_you_mean
 from nightsheet.placeholders import PLACEHOLDER, Values, require_known
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.contents import TableData, Written
-from nightsheet.xlsx.default.names import table_name
+from nightsheet.xlsx.default.names import table_names
 from nightsheet.xlsx.fill.blueprint import Blueprint, prepare
 from nightsheet.xlsx.fill.bodies import read_styled
 from nightsheet.xlsx.fill.pictures import load_picture
@@ -119,7 +119,8 @@ def _prepared(
     """The blueprint, and the name of the Table that each query fills."""
     with _reading(template.file):
         workbook = read_workbook(template.file, Package(template.parts))
-        filled = [_table_named(template.file, name, workbook.tables) for name in queries]
+        named = zip(queries, table_names(queries), strict=True)
+        filled = [_table_named(template.file, name, legal, workbook.tables) for name, legal in named]
         for table in workbook.tables:
             where = workbook.where(table.sheet, table.area)
             if filled.count(table) > 1:
@@ -146,8 +147,8 @@ def _reading(file: str) -> Iterator[None]:
         raise damaged(file, f"{type(error).__name__}: {error}") from error
 
 
-def _table_named(file: str, name: str, tables: Sequence[Table]) -> Table:
-    for key, wanted in ((str.casefold, name), (folded, name), (folded, table_name(name, set()))):
+def _table_named(file: str, name: str, legal: str, tables: Sequence[Table]) -> Table:
+    for key, wanted in ((str.casefold, legal), (str.casefold, name), (folded, name), (folded, legal)):
         if found := [table for table in tables if key(table.name) == key(wanted)]:
             return found[0]
     hint = did_you_mean(name, (table.name for table in tables)) or (

@@ -1,7 +1,9 @@
-"""The charts that a report declares, drawn to the right of its Table and over its one sample row."""
+"""The charts that a report declares, drawn to the right of its Table and over its sample rows."""
 
 from openpyxl.chart import BarChart, LineChart, PieChart, Reference
+from openpyxl.chart.axis import ChartLines
 from openpyxl.chart.label import DataLabelList
+from openpyxl.chart.legend import Legend
 from openpyxl.chart.marker import DataPoint
 from openpyxl.chart.shapes import GraphicalProperties
 from openpyxl.chart.title import title_maker
@@ -17,20 +19,22 @@ _FAINT = "D9D9D9"
 _WIDTH_CM, _HEIGHT_CM, _ROWS_APART = 18, 9, 19
 
 
-def add_charts(sheet: Worksheet, design: SheetDesign) -> None:
+def add_charts(sheet: Worksheet, design: SheetDesign, table: Area) -> None:
     for number, wanted in enumerate(design.charts):
         chart = _pie() if wanted.type == "pie" else _with_axes(wanted)
         for column in wanted.y:
-            chart.add_data(Reference(sheet, column + 1, 1, column + 1, 2), titles_from_data=True)
-        chart.set_categories(Reference(sheet, wanted.x + 1, 2, wanted.x + 1, 2))
+            chart.add_data(Reference(sheet, column + 1, table.top, column + 1, table.bottom), titles_from_data=True)
+        chart.set_categories(Reference(sheet, wanted.x + 1, table.top + 1, wanted.x + 1, table.bottom))
         _paint(chart)
         if wanted.title:
             chart.title = title = title_maker(wanted.title)
             title.overlay = False
+            assert title.tx is not None
+            assert title.tx.rich is not None
             for paragraph in title.tx.rich.p:
                 paragraph.pPr = ParagraphProperties(defRPr=CharacterProperties(sz=1300, b=True))
         chart.width, chart.height, chart.roundedCorners = _WIDTH_CM, _HEIGHT_CM, False
-        sheet.add_chart(chart, str(Area.cell(2 + number * _ROWS_APART, len(design.headers) + 2)))
+        sheet.add_chart(chart, str(Area.cell(table.top + 1 + number * _ROWS_APART, table.right + 2)))
 
 
 def _pie() -> PieChart:
@@ -46,12 +50,9 @@ def _with_axes(wanted: ChartDesign) -> BarChart | LineChart:
     chart.varyColors = False
     chart.x_axis.delete = chart.y_axis.delete = False
     chart.x_axis.tickLblPos, chart.x_axis.axPos = "low", "b"
-    chart.y_axis.majorGridlines.spPr = GraphicalProperties(ln=LineProperties(solidFill=_FAINT))
+    chart.y_axis.majorGridlines = ChartLines(GraphicalProperties(ln=LineProperties(solidFill=_FAINT)))
     chart.y_axis.spPr = GraphicalProperties(ln=LineProperties(noFill=True))
-    if len(wanted.y) == 1:
-        chart.legend = None
-    else:
-        chart.legend.position = "b"
+    chart.legend = Legend(legendPos="b") if len(wanted.y) > 1 else None
     return chart
 
 

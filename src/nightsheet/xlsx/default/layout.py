@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from io import BytesIO
 from zipfile import ZipFile
@@ -35,9 +36,9 @@ def lay_out(designs: tuple[SheetDesign, ...], about_lines: int) -> Blueprint:
     book.properties.title = "{{title}}"
     about = book.worksheets[0]
     about.title = ABOUT
-    _add_styles(book, about)
+    add_styles(book, about)
     for index, design in enumerate(designs):
-        _table_sheet(book.create_sheet(design.name, index), design)
+        table_sheet(book.create_sheet(design.name, index), _with_literal_titles(design))
     _about_sheet(about, about_lines)
     about.sheet_view.tabSelected = False
     book.save(file := BytesIO())
@@ -50,7 +51,12 @@ def lay_out(designs: tuple[SheetDesign, ...], about_lines: int) -> Blueprint:
     return prepare(workbook, workbook.tables, {})
 
 
-def _add_styles(book: Workbook, sheet: Worksheet) -> None:
+def _with_literal_titles(design: SheetDesign) -> SheetDesign:
+    charts = (replace(chart, title=chart.title and chart.title.replace("{{", "{{braces}}")) for chart in design.charts)
+    return replace(design, charts=tuple(charts))
+
+
+def add_styles(book: Workbook, sheet: Worksheet) -> None:
     """Every layout has the same styles under the same numbers, so rows written for one fit another."""
 
     def font(color: str, size: int = 11) -> Font:
@@ -71,41 +77,43 @@ def _add_styles(book: Workbook, sheet: Worksheet) -> None:
         NamedStyle("Fact", usual, alignment=Alignment("left", "top", wrap_text=True)),
     ):
         book.add_named_style(style)
-        cell = Cell(sheet)
+        cell = Cell(sheet, 1, 1)
         cell.style = style
         _ = cell.style_id  # asking for the number is what assigns it
 
 
-def _table_sheet(sheet: Worksheet, design: SheetDesign) -> None:
-    columns = []
+def table_sheet(sheet: Worksheet, design: SheetDesign, top: int = 1, rows: int = 1) -> None:
+    """The header is in row `top`, over that many sample rows."""
+    area, columns = Area(top, 1, top + rows, len(design.headers)), []
     for index, header in enumerate(design.headers):
-        cell = sheet.cell(1, index + 1, encode(header))
+        cell = sheet.cell(top, index + 1, encode(header))
         cell.data_type, cell.style = "s", f"Header {design.alignments[index]}"
         if design.alignments[index] == "center":
-            sheet.cell(2, index + 1).style = "Centered"
+            for row in area.rows[1:]:
+                sheet.cell(row, index + 1).style = "Centered"
         columns.append(TableColumn(id=index + 1, name=encode(header)))
     if design.totals:
-        _totals_row(sheet, design, columns)
-    area = Area(1, 1, 2, len(columns))
+        _totals_row(sheet, design, columns, area)
     sheet.add_table(
         Table(
             displayName=design.table,
-            ref=str(area._replace(bottom=3) if design.totals else area),
+            ref=str(area._replace(bottom=area.bottom + 1) if design.totals else area),
             totalsRowCount=1 if design.totals else None,
             autoFilter=AutoFilter(ref=str(area)),
             tableColumns=columns,
             tableStyleInfo=TableStyleInfo(name="TableStyleLight1", showRowStripes=True),
         )
     )
-    sheet.row_dimensions[1].height = 21
-    sheet.freeze_panes, sheet.print_title_rows = "A2", "1:1"
-    add_charts(sheet, design)
-    _set_up_printing(sheet, wide=len(columns) > _PORTRAIT_COLUMNS or bool(design.charts))
+    sheet.row_dimensions[top].height = 21
+    sheet.freeze_panes, sheet.print_title_rows = f"A{top + 1}", f"{top}:{top}"
+    add_charts(sheet, design, area)
+    set_up_printing(sheet, wide=len(columns) > _PORTRAIT_COLUMNS or bool(design.charts))
 
 
-def _totals_row(sheet: Worksheet, design: SheetDesign, columns: Sequence[TableColumn]) -> None:
+def _totals_row(sheet: Worksheet, design: SheetDesign, columns: Sequence[TableColumn], area: Area) -> None:
     for index, (header, column) in enumerate(zip(design.headers, columns, strict=True)):
-        cell, sample = sheet.cell(3, index + 1), f"${letters(index + 1)}$2:${letters(index + 1)}$2"
+        cell, letter = sheet.cell(area.bottom + 1, index + 1), letters(index + 1)
+        sample = f"${letter}${area.top + 1}:${letter}${area.bottom}"
         cell.style = "Totals"
         if index not in design.totals:
             if index == min(set(range(len(columns))) - design.totals):
@@ -127,10 +135,10 @@ def _about_sheet(sheet: Worksheet, lines: int) -> None:
         sheet.cell(line + 3, 1, f"{{{{label.{line}}}}}").style = "Label"
         sheet.cell(line + 3, 2, f"{{{{value.{line}}}}}").style = "Fact"
     sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 22, 80
-    _set_up_printing(sheet, wide=False)
+    set_up_printing(sheet, wide=False)
 
 
-def _set_up_printing(sheet: Worksheet, wide: bool) -> None:
+def set_up_printing(sheet: Worksheet, wide: bool) -> None:
     sheet.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
     sheet.page_setup.fitToHeight = 0
     sheet.page_setup.orientation = "landscape" if wide else "portrait"

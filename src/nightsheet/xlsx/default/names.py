@@ -1,7 +1,7 @@
 """Names that Excel accepts for sheets, Tables and columns. Each function adds what it gives to `taken`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 
 from nightsheet.xlsx.values import legal_text
@@ -26,6 +26,14 @@ def table_name(wanted: str, taken: set[str]) -> str:
     if not stem[0].isalpha() or _LIKE_A_CELL.fullmatch(stem):
         stem = f"_{stem}"
     return _unique(lambda suffix: stem + suffix, "_{}", taken)
+
+
+def table_names(queries: Sequence[str]) -> list[str]:
+    """A Table's name for each of a report's queries. Those that are legal as they are have first claim."""
+    taken: set[str] = set()
+    claims = sorted(range(len(queries)), key=lambda at: table_name(queries[at], set()) != queries[at])
+    names = {at: table_name(queries[at], taken) for at in claims}
+    return [names[at] for at in range(len(queries))]
 
 
 def column_name(wanted: str, taken: set[str]) -> str:

@@ -20,7 +20,7 @@ def sample_result(columns: Sequence[Column]) -> Result:
     return replace(result, columns=tuple(columns))
 
 
-def sample_value(column: Column, row: int, is_fraction: bool = False) -> object:
+def sample_value(column: Column, row: int, is_fraction: bool = False) -> float | str | date | time | timedelta:
     match column.kind:
         case Kind.INTEGER:
             return _COUNTS[row]

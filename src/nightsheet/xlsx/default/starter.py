@@ -7,7 +7,7 @@ from io import BytesIO
 from openpyxl import Workbook
 from openpyxl.worksheet.worksheet import Worksheet
 
-from nightsheet.columns import Column, Kind
+from nightsheet.columns import NUMBERS, Column, Kind
 from nightsheet.errors import NightsheetError
 from nightsheet.placeholders import PLACEHOLDER
 from nightsheet.xlsx.areas import letters
@@ -18,6 +18,7 @@ from nightsheet.xlsx.default.layout import add_styles, set_up_printing, table_sh
 from nightsheet.xlsx.default.names import RESERVED_SHEETS, sheet_name, table_names
 from nightsheet.xlsx.default.samples import SAMPLE_ROWS, sample_result, sample_value
 from nightsheet.xlsx.fill.bodies import read_styled
+from nightsheet.xlsx.fill.slots import position_of
 from nightsheet.xlsx.plain import design_of
 from nightsheet.xlsx.values import ValueRules, legal_text
 
@@ -37,11 +38,12 @@ def starter_workbook(tables: Sequence[TableData], figures: Mapping[str, Column])
     summary.title = sheet_name("Summary", taken)
     for table, name, own in zip(tables, names, table_names([table.name for table in tables]), strict=True):
         result, styles = read_styled(table)
-        design = replace(design_of(table, name, result.columns, ()), table=own)
-        _require_usable_headers(table, design, result.columns)
+        columns = _with_numbers(table, result.columns, styles)
+        design = replace(design_of(table, name, columns, ()), table=own)
+        _require_usable_headers(table, design, columns)
         sheet = book.create_sheet(name)
         table_sheet(sheet, design, _BELOW_TITLE, SAMPLE_ROWS)
-        _add_rows(sheet, design, _with_numbers(result.columns, design, styles), styles)
+        _add_rows(sheet, design, columns, styles)
     if figures:
         _add_figures(summary, figures)
     else:
@@ -61,9 +63,9 @@ def _require_usable_headers(table: TableData, design: SheetDesign, columns: Sequ
             )
 
 
-def _with_numbers(columns: Sequence[Column], design: SheetDesign, styles: Mapping[int, ColumnStyle]) -> list[Column]:
+def _with_numbers(table: TableData, columns: Sequence[Column], styles: Mapping[int, ColumnStyle]) -> list[Column]:
     """In SQLite a computed column with no rows has no type, but a total or a chart shows that it holds numbers."""
-    numbers = {*design.totals, *(y for chart in design.charts for y in chart.y)}
+    numbers = {position_of(name, columns) for name in (*table.totals, *(y for chart in table.charts for y in chart.y))}
     numbers |= {index for index, style in styles.items() if "0" in (style.format or "")}
     return [
         replace(column, kind=Kind.FLOAT) if column.kind is Kind.TEXT and index in numbers else column
@@ -88,7 +90,9 @@ def _add_rows(
         code = style.format or fitting.format(index, is_totalled)
         for row in range(SAMPLE_ROWS):
             cell = sheet.cell(_BELOW_TITLE + 1 + row, index + 1)
-            cell.value = sample_value(column, row, is_fraction="%" in (code or ""))
+            cell.value = sample_value(
+                column, (row + index) % SAMPLE_ROWS if column.kind in NUMBERS else row, is_fraction="%" in (code or "")
+            )
             cell.number_format = code or "General"
         if is_totalled:
             sheet.cell(_BELOW_TITLE + 1 + SAMPLE_ROWS, index + 1).number_format = code or "General"
@@ -105,8 +109,8 @@ def _add_figures(sheet: Worksheet, figures: Mapping[str, Column]) -> None:
         label.data_type, label.style = "s", "Label"
         value = sheet.cell(_BELOW_TITLE + index, 2, f"{{{{{key}}}}}")
         value.style = "Fact"
-        is_fixed = column.kind not in (Kind.FLOAT, Kind.DECIMAL) or column.scale is not None
-        value.number_format = fitting.format(index, totalled=True) or "General" if is_fixed else "#,##0.00##"
+        has_any_scale = column.kind in (Kind.FLOAT, Kind.DECIMAL) and column.scale is None
+        value.number_format = "#,##0.00##" if has_any_scale else (fitting.format(index, totalled=True) or "General")
     sheet.column_dimensions["A"].width = sheet.column_dimensions["B"].width = _FIGURE_WIDTH
     set_up_printing(sheet, wide=False)
 

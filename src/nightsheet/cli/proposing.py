@@ -1,0 +1,60 @@
+"""`init --source`: asking what the database leaves open, and saying what was proposed and what to type next."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from nightsheet.cli.output import count, say
+from nightsheet.proposal.propose import TENANTS_FILE, Proposal, propose, require_absent, write_files
+from nightsheet.settings import FILE
+
+
+def start_from_source(root: Path, url: str, tenant_column: str | None, chains: Sequence[str]) -> None:
+    require_absent(root, [FILE])
+    proposal = propose(url, tenant_column, chains, _ask)
+    write_files(root, proposal.files)
+    _sum_up(root, proposal)
+    _say_what_is_next(root, proposal)
+
+
+def _ask(question: str, choices: Sequence[str]) -> int | None:
+    if not sys.stdin.isatty():
+        return None
+    say(question)
+    for number, choice in enumerate(choices, start=1):
+        say(f"  {number}  {choice}")
+    numbers = [str(number) for number in range(1, len(choices) + 1)]
+    while True:
+        answer = typer.prompt("Type a number, or Enter to leave it open", "", show_default=False, err=True).strip()
+        if not answer or answer in numbers:
+            return numbers.index(answer) if answer else None
+
+
+def _sum_up(root: Path, proposal: Proposal) -> None:
+    tenancy, ownership = proposal.tenancy, proposal.ownership
+    listed = f" in {tenancy.table.label}" if tenancy.table else ""
+    say(f"Wrote {', '.join(proposal.files)} to {root.resolve()}.")
+    say(f"Found {count(len(proposal.tenants.active), 'active tenant')}{listed}, told apart by {tenancy.column}.")
+    say(f"Confined {count(len(ownership.chains), 'table')} and shared none; read {FILE} to see that it is right.")
+    for table, doubt in ownership.doubts.items():
+        say(f'note: "{table.label}" is left out: {doubt.reason}. To use it, choose one of its lines in {FILE}')
+    for remark in proposal.tenants.remarks:
+        say(f"note: {TENANTS_FILE}: {remark}")
+
+
+def _say_what_is_next(root: Path, proposal: Proposal) -> None:
+    report = proposal.report
+    if report.tenant is None:
+        say("note: no active tenant has rows yet, so the report will be empty")
+    say("\nNext:")
+    for variable in proposal.variables:
+        say(f"  export {variable}=...    # the password, which is not written in {FILE}")
+    if root.resolve() != Path.cwd():
+        say(f"  cd {shlex.quote(str(root))}")
+    tenant = report.tenant or next(iter(proposal.tenants.active), "ID")
+    period = ["--period", report.period] if report.period else []
+    run = ["nightsheet", "run", report.name, "--tenant", tenant, *period, "--out", f"{report.name}.xlsx"]
+    say(f"  {shlex.join(run)}")

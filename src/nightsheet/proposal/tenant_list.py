@@ -1,0 +1,88 @@
+"""The query that lists the tenants."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import mode
+from textwrap import wrap
+
+from nightsheet.proposal.database import Database, words_of
+from nightsheet.proposal.spelling import comment
+from nightsheet.proposal.tenancy import Tenancy
+from nightsheet.queries.catalog.model import Table, TableColumn
+from nightsheet.tenants.tenant import Tenant
+from nightsheet.tenants.values import parse_emails, parse_timezone, yes_or_no
+
+_NAMES = ("name", "displayname", "companyname", "legalname", "title", "slug", "subdomain")
+_ZONES = ("timezone", "tz", "timezonename")
+_EMAILS = ("billingemail", "contactemail", "email", "emails")
+_ACTIVE = ("active", "isactive", "enabled")
+_ENDED = ("deletedat", "discardedat", "archivedat", "deactivatedat")
+_MISSING = {
+    "name": "name (else the id)",
+    "timezone": "timezone (an IANA name; else UTC)",
+    "emails": "emails (who gets the mail)",
+    "active": "active (else true)",
+}
+
+
+@dataclass(frozen=True)
+class TenantList:
+    sql: str
+    active: Mapping[str, Tenant]
+    remarks: Sequence[str]
+
+
+def propose_tenant_list(database: Database, tenancy: Tenancy) -> TenantList:
+    if tenancy.table and tenancy.key:
+        columns, remarks = _columns(database, tenancy.table, tenancy.key)
+        listed = ",\n       ".join(f"{sql} as {name}" for name, sql in columns.items())
+        query = f"select {listed}\nfrom {database.name_sql(tenancy.table)}"
+    else:
+        columns, remarks = {"id": ""}, ["No table lists the tenants, so these are the ones that have rows."]
+        held = {table: column for table in tenancy.holders if (column := table.column(tenancy.column))}
+        usual = mode(column.family for column in held.values())  # a union takes columns of one type
+        query = "\nunion ".join(
+            f"select distinct {database.id_sql(column)} as id from {database.name_sql(table)} "
+            f"where {database.name_sql(column)} is not null"
+            for table, column in held.items()
+            if column.family is usual
+        )
+    query += "\norder by 1\n"
+    active = {}
+    for values in database.fetch(query):
+        row = {name: str(value) for name, value in zip(columns, values, strict=True) if value is not None}
+        if row.get("id", "").strip() and yes_or_no(row.get("active", "")) is not False:
+            active[row["id"]] = Tenant(row["id"], row["id"], parse_timezone(row.get("timezone", "")))
+    head = ["One row for each tenant. It is run anew each night, so a new tenant needs no edit.", *remarks]
+    if missing := [words for name, words in _MISSING.items() if name not in columns]:
+        head += wrap(f"It may also give {', '.join(missing)}.", 116)
+    return TenantList("".join(f"{comment(line, '--')}\n" for line in head) + query, active, remarks)
+
+
+def _columns(database: Database, table: Table, key: TableColumn) -> tuple[dict[str, str], list[str]]:
+    """The SQL for each column of the list. One whose values the list would refuse is left out, with a remark."""
+    by_name = {"".join(words_of(column.name)): database.name_sql(column) for column in table.columns}
+    columns, remarks = {"id": database.id_sql(key)}, []
+    wanted: list[tuple[str, tuple[str, ...], Callable[[str], object]]] = [
+        ("name", _NAMES, str),
+        ("timezone", _ZONES, parse_timezone),
+        ("emails", _EMAILS, parse_emails),
+        ("active", _ACTIVE, _require_yes_or_no),
+    ]
+    for name, spellings, parse in wanted:
+        if sql := next((by_name[spelling] for spelling in spellings if spelling in by_name), None):
+            try:
+                for (value,) in database.fetch(f"select distinct {sql} from {database.name_sql(table)}"):
+                    parse("" if value is None else str(value))
+                columns[name] = sql
+            except ValueError as error:
+                remarks.append(f"{sql} is left out as the {name}: {error}")
+    if ended := " and ".join(f"{by_name[name]} is null" for name in _ENDED if name in by_name):
+        own = columns.get("active")
+        columns["active"] = f"case when {ended} then {own} else '0' end" if own else f"({ended})"
+    return columns, remarks
+
+
+def _require_yes_or_no(text: str) -> None:
+    if text and yes_or_no(text) is None:
+        raise ValueError(f'"{text}" is neither yes nor no')

@@ -1,0 +1,100 @@
+"""A starter template for a report, made from its queries' columns."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from nightsheet.columns import Column, Kind, Result
+from nightsheet.definitions import within
+from nightsheet.errors import NightsheetError
+from nightsheet.queries.session import tenant_session
+from nightsheet.reports.build import table_data, value_keys
+from nightsheet.reports.definition import Query, Report
+from nightsheet.reports.request import Request
+from nightsheet.sources.address import source_url
+from nightsheet.tenants.tenant import Tenant
+from nightsheet.workspace.workspace import Workspace
+from nightsheet.xlsx.default.starter import starter_workbook
+
+
+def start_template(workspace: Workspace, name: str, tenant_id: str | None, out: Path | None) -> tuple[Path, list[str]]:
+    """Write it, and give its path and the edits that the report needs to use it."""
+    report, folder = workspace.report(name), workspace.root / "templates"
+    path = out or folder / _file_name(report, folder)
+    if path.is_dir():
+        path /= f"{name}.xlsx"
+    if path.suffix.lower() != ".xlsx":
+        raise NightsheetError(f"{path}: a template is an Excel workbook; end its name in .xlsx")
+    if path.exists() or path.is_symlink():
+        raise NightsheetError(f"{path} is there already, and was left as it is; name another file with --out")
+    empty = _describe(workspace, report, _tenant(workspace, report, tenant_id))
+    figures = {
+        key: column
+        for query in report.values
+        for key, column in zip(value_keys(query, empty[id(query)]), empty[id(query)].columns, strict=True)
+    }
+    with within(report.file):
+        workbook = starter_workbook(
+            [table_data(table, lambda query: empty[id(query)]) for table in report.tables], figures
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(workbook)
+    return path, _edits(report, path.resolve(), folder.resolve())
+
+
+def _file_name(report: Report, folder: Path) -> str:
+    """The file that the report names already, if that is still to be made."""
+    if report.template and "{{" not in report.template and not (folder / report.template).exists():
+        return report.template
+    return f"{report.name}.xlsx"
+
+
+def _tenant(workspace: Workspace, report: Report, tenant_id: str | None) -> Tenant:
+    if tenant_id is not None:
+        return workspace.registry().get(tenant_id)
+    if tenants := workspace.tenants_of(report):
+        return tenants[0]
+    if problems := workspace.registry().problems:
+        raise NightsheetError(problems[0].message)
+    raise NightsheetError(f"{report.file}: no active tenant gets it, so its queries cannot run; add one to tenants/")
+
+
+def _describe(workspace: Workspace, report: Report, tenant: Tenant) -> dict[int, Result]:
+    """Each query's columns, with no rows."""
+    calendar = workspace.settings.calendar
+    period = calendar.last_complete(report.period, datetime.now(UTC), tenant.zone)
+    request, described = Request(workspace.settings, report, tenant, period), {}
+    for query in (*report.values, *report.tables):
+        with within(report.place_of(query)):
+            described[id(query)] = Result(_columns(request, query), iter(()))
+    return described
+
+
+def _columns(request: Request, query: Query) -> tuple[Column, ...]:
+    """SQLite knows a computed column's type only by its values, which the last period may lack."""
+    with tenant_session(request.source, request.tenant) as session:
+        if source_url(request.source, request.tenant).get_backend_name() != "sqlite":
+            return tuple(session.columns(query.sql, request.parameters))
+        years = request.settings.calendar.parse(f"2000-01-01..{request.period.end_date}", request.tenant.zone)
+        lately, ever = (
+            session.read(query.sql, each.parameters).columns for each in (request, replace(request, period=years))
+        )
+    return tuple(own if own.kind is not Kind.TEXT else other for own, other in zip(lately, ever, strict=True))
+
+
+def _edits(report: Report, path: Path, folder: Path) -> list[str]:
+    is_in_place = path.is_relative_to(folder)
+    name = path.relative_to(folder).as_posix() if is_in_place else path.name
+    edits = []
+    if report.template != name:
+        line = f"template = {json.dumps(name, ensure_ascii=False)}"
+        edits.append(f"change the template to: {line}" if report.template else f"add as the first line: {line}")
+    if any(table.totals or table.charts for table in report.tables):
+        edits.append("remove each `totals` and [[tables.charts]], which are now in the workbook")
+    if not is_in_place:
+        edits.append("move the workbook into templates/")
+    if report.pictures:
+        edits.append(f"remove `pictures` until the workbook has a picture named {', '.join(report.pictures)}")
+    return edits
