@@ -1,6 +1,7 @@
 import importlib
 import pkgutil
 import subprocess
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import nightsheet.ledger
+from nightsheet.ledger import queue
 from nightsheet.ledger.database import VERSION, VERSION_TABLE, Ledger, LedgerUnavailableError
 from nightsheet.ledger.schema import metadata
 from nightsheet.urls import database_url
@@ -60,3 +62,17 @@ def test_a_frozen_process_does_not_keep_a_lock(tmp_path, postgres):
 
     with pytest.raises(LedgerUnavailableError, match="idle-in-transaction"):
         freeze_while_another_wants_the_lock()
+
+
+def test_connections_that_the_server_closed_are_replaced_and_a_failed_transaction_changes_nothing(tmp_path, postgres):
+    shop = Shop(tmp_path, ledger_url=postgres.new_database())
+    ledger = shop.deployment.ledger
+    with ledger.read(), ledger.read(), ledger.read() as tx:
+        others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
+        tx.connection.exec_driver_sql(f"select pg_terminate_backend(pid, 5000) {others}")
+    for _ in range(3):
+        with suppress(ZeroDivisionError), ledger.write() as tx:
+            queue.pause(tx, "nightly")
+            raise ZeroDivisionError
+    with ledger.read() as tx:
+        assert queue.paused(tx) == {}

@@ -22,6 +22,8 @@ VERSION = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/v
 """The latest migration, by its file's number. Knowing it here spares most commands the import of Alembic."""
 VERSION_TABLE = "nightsheet_version"
 SQLITE_BUSY_SECONDS = 60
+_POOL_SIZE = 5
+_NOW = "select clock_timestamp()"
 
 
 class LedgerUnavailableError(UnavailableError):
@@ -63,10 +65,7 @@ class Ledger:
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         with self._connect() as connection:
-            if self._is_sqlite:
-                yield Transaction(connection, datetime.now(UTC))
-            else:
-                yield Transaction(connection, connection.exec_driver_sql("select now()").scalar_one().astimezone(UTC))
+            yield Transaction(connection, datetime.now(UTC) if self._is_sqlite else _first_answer(connection, _NOW))
 
     @contextmanager
     def write(self, lock: str | None = None) -> Iterator[Transaction]:
@@ -81,8 +80,8 @@ class Ledger:
             return Transaction(connection, datetime.now(UTC))
         taken = f"pg_advisory_xact_lock({zlib.crc32(f'nightsheet {lock}'.encode())})" if lock else "null"
         limit = f"set_config('idle_in_transaction_session_timeout', '{self._patience}', true)"
-        now = connection.exec_driver_sql(f"select {taken}, {limit}, clock_timestamp()").one()[2]
-        return Transaction(connection, now.astimezone(UTC))
+        begin = f"begin isolation level read committed; select {taken}, {limit}; {_NOW}"
+        return Transaction(connection, _first_answer(connection, begin))
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
@@ -130,6 +129,25 @@ class Ledger:
             os.close(folder)
 
 
+def _first_answer(connection: Connection, sql: str) -> datetime:
+    """Send PostgreSQL the statements that open a transaction, in one round trip, and give the time that they end with.
+
+    This also finds out whether the server has closed the connection while it sat in the pool, so no ping is needed.
+    """
+    for tries_left in range(_POOL_SIZE, -1, -1):
+        driver: Any = connection.connection.driver_connection
+        try:
+            now: datetime = driver.execute(sql).set_result(-1).fetchone()[0]
+            break
+        except connection.dialect.loaded_dbapi.Error as error:
+            connection.invalidate()
+            if not tries_left:
+                raise exc.OperationalError(sql, None, error) from None
+    if not connection.in_transaction():
+        connection.begin()
+    return now.astimezone(UTC)
+
+
 def _version(connection: Connection) -> str | None:
     if not inspect(connection).has_table(VERSION_TABLE):
         return None
@@ -152,4 +170,4 @@ def _postgresql_engine(url: URL) -> Engine:
     if url.get_backend_name() != "postgresql":
         raise NightsheetError("nightsheet.toml: ledger_url must be a sqlite:// or postgresql:// URL")
     limits = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "30000"}
-    return create_engine(url.set(query={**limits, **url.query}), isolation_level="READ COMMITTED", pool_pre_ping=True)
+    return create_engine(url.set(query={**limits, **url.query}), isolation_level="AUTOCOMMIT", pool_size=_POOL_SIZE)

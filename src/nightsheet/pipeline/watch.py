@@ -3,15 +3,16 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from typing import Self
 
 from nightsheet.errors import NightsheetError
 from nightsheet.ledger import transitions
-from nightsheet.ledger.database import Ledger, LedgerUnavailableError
+from nightsheet.ledger.database import Ledger
 from nightsheet.ledger.run import Progress, Run
-from nightsheet.logs import log
+from nightsheet.logs import carrying_on, log
 from nightsheet.settings import Scheduler
 
 POLL_SECONDS = 0.2
@@ -42,15 +43,16 @@ class Watch:
         self._on_rows = on_rows
         self._cancel_query: Callable[[], None] | None = None
         self._cancelling = threading.Lock()
-        self._done = threading.Event()
-        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._interval = min(scheduler.lease.total_seconds() / 4, MAX_HEARTBEAT_SECONDS)
+        self._started = time.monotonic()
+        self._next_heartbeat = self._started + self._interval
 
     def __enter__(self) -> Self:
-        self._thread.start()
+        _watched().add(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._done.set()
+        _watched().discard(self)
 
     def note(self, message: str) -> None:
         """Add a line to the attempt's log."""
@@ -70,21 +72,18 @@ class Watch:
             with self._cancelling:  # a late cancel would hit the connection's next user
                 self._cancel_query = None
 
-    def _watch(self) -> None:
-        started = beat = time.monotonic()
-        interval = min(self._scheduler.lease.total_seconds() / 4, MAX_HEARTBEAT_SECONDS)
-        while not self._done.wait(POLL_SECONDS):
-            now = time.monotonic()
-            self.interruption = self.interruption or self._reason_to_stop(now - started)
-            if not self.interruption and now - beat >= interval:
-                beat = now
-                self._heartbeat()
-            if self._on_rows:
-                self._on_rows(self.progress.rows)
-            # Again at every turn, since a cancel that falls between two queries stops neither.
-            with self._cancelling, suppress(Exception):
-                if self.interruption and self._cancel_query:
-                    self._cancel_query()
+    def look(self) -> None:
+        now = time.monotonic()
+        self.interruption = self.interruption or self._reason_to_stop(now - self._started)
+        if not self.interruption and now >= self._next_heartbeat:
+            self._next_heartbeat = now + self._interval
+            self._heartbeat()
+        if self._on_rows:
+            self._on_rows(self.progress.rows)
+        # Again at every look, since a cancel that falls between two queries stops neither.
+        with self._cancelling:
+            if self.interruption and self._cancel_query:
+                self._cancel_query()
 
     def _reason_to_stop(self, seconds: float) -> Exception | None:
         if seconds > (limit := self._scheduler.time_limit.total_seconds()):
@@ -94,9 +93,22 @@ class Watch:
         return StoppedError() if self._should_stop() else None
 
     def _heartbeat(self) -> None:
-        try:
-            with self._ledger.write() as tx:
-                if not transitions.heartbeat(tx, self._run, self.progress, self._scheduler.lease):
-                    self.interruption = LeaseLostError()
-        except LedgerUnavailableError as error:
-            log.warning("no heartbeat: %s", error, extra=self._run.log_fields)
+        with self._ledger.write() as tx:
+            if not transitions.heartbeat(tx, self._run, self.progress, self._scheduler.lease):
+                self.interruption = LeaseLostError()
+
+
+@cache
+def _watched() -> set[Watch]:
+    """The attempts that this process's one watching thread looks at. A thread for each would slow small reports."""
+    watches: set[Watch] = set()
+
+    def keep_looking() -> None:
+        while True:
+            time.sleep(POLL_SECONDS)
+            for watch in watches.copy():
+                with carrying_on("a heartbeat"):
+                    watch.look()
+
+    threading.Thread(target=keep_looking, daemon=True).start()
+    return watches

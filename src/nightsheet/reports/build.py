@@ -67,5 +67,5 @@ def _about(request: Request) -> list[tuple[str, object]]:
         ("From", clock(period.start)),
         ("Up to, not including", clock(period.end)),
         ("Time zone", tenant.timezone),
-        ("Made", clock(datetime.now(UTC))),
+        ("Made", clock(datetime.now(UTC)).replace(second=0)),
     ]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 from xml.sax.saxutils import unescape
 
@@ -66,16 +67,25 @@ def typed_values(values: Values, keys: Collection[str], date1904: bool) -> tuple
             on_its_clock = value.replace(tzinfo=None) if isinstance(value, datetime) else value
             by_type.setdefault(type(value), {})[key] = on_its_clock
     typed, notes = {}, []
-    for alike in by_type.values():
-        result = result_of(["value"], [[value] for value in alike.values()], zone="UTC")
-        rules, kind = ValueRules(result.columns, date1904), result.columns[0].kind
-        fields = fields_of(rules.apply(next(result.batches)), 0)
-        held, texts = ([None] * len(alike) if field is None else field.to_list() for field in fields)
-        for key, number, text in zip(alike, held, texts, strict=True):
-            typed[key] = Typed(text if number is None else number if isinstance(number, bool) else float(number), kind)
-            if number is None and kind is not Kind.TEXT:
+    for of_type, alike in by_type.items():
+        for key, cell in zip(alike, _as_cells(of_type, tuple(alike.values()), date1904), strict=True):
+            typed[key] = cell
+            if isinstance(cell.value, str) and cell.kind is not Kind.TEXT:
                 notes.append(f"{{{{{key}}}}}: written as text, since a cell cannot hold it as it is")
     return typed, notes
+
+
+@lru_cache(maxsize=256)
+def _as_cells(of_type: type, values: tuple[object, ...], date1904: bool) -> list[Typed]:
+    """Tenants share their periods' bounds. The type is in the cache's key, since True equals 1."""
+    result = result_of(["value"], [[value] for value in values], zone="UTC")
+    rules, kind = ValueRules(result.columns, date1904), result.columns[0].kind
+    fields = fields_of(rules.apply(next(result.batches)), 0)
+    held, texts = ([None] * len(values) if field is None else field.to_list() for field in fields)
+    return [
+        Typed(text if number is None else number if isinstance(number, bool) else float(number), kind)
+        for number, text in zip(held, texts, strict=True)
+    ]
 
 
 def filled_cell(cell: StaticCell, values: Values) -> StaticCell:
