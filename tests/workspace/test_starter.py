@@ -1,5 +1,4 @@
 import json
-import re
 from datetime import UTC, datetime, timedelta
 from zipfile import ZipFile
 
@@ -27,9 +26,8 @@ y = ["Part"]
 
 
 def use_template(shop):
-    """Make the edits that the command asks for."""
+    """Make the edit that the command asks for."""
     text = (shop.root / "reports/sales.toml").read_text()
-    text = re.sub(r"totals = .*\n|\[\[tables.charts]][^[]*\[.*\n", "", text)
     shop.write("reports/sales.toml", f'template = "sales.xlsx"\n{text}')
 
 

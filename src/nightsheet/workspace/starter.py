@@ -91,8 +91,6 @@ def _edits(report: Report, path: Path, folder: Path) -> list[str]:
     if report.template != name:
         line = f"template = {json.dumps(name, ensure_ascii=False)}"
         edits.append(f"change the template to: {line}" if report.template else f"add as the first line: {line}")
-    if any(table.totals or table.charts for table in report.tables):
-        edits.append("remove each `totals` and [[tables.charts]], which are now in the workbook")
     if not is_in_place:
         edits.append("move the workbook into templates/")
     if report.pictures:
