@@ -106,3 +106,17 @@ def test_a_list_past_a_limit_is_refused(load, folder):
         "tenants/long.csv: is over the limit of 200,000 rows",
         "tenants/wide.csv: is over the limit of 200 columns",
     ]
+
+
+def test_a_row_that_lacks_only_its_last_cells_is_as_if_they_were_blank(load):
+    header = "id,name,timezone,emails,active,plan\n"
+    short = load(header + "a\nb,North/South\nc,Sea,Asia/Tokyo,c@example.com\n")
+    assert short == load(header + "a,,,,,\nb,North/South,,,,\nc,Sea,Asia/Tokyo,c@example.com,,\n")
+    assert list(short.tenants) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("row", ["a,Asia/Tokyo", "a;Ay;Asia/Tokyo", "Exported on Monday"])
+def test_a_short_row_whose_cells_are_out_of_place_is_refused(load, row):
+    registry = load(f"id,name,timezone\n{row}\n")
+    assert not registry.tenants
+    assert "add a separator for each empty value" in registry.problems[0].message

@@ -38,7 +38,8 @@ def test_lock_files_and_notes_are_not_lists(load, folder):
         ("bad,,nobody,", '"nobody" is not an email address'),
         ("bad,,,maybe", 'active is "maybe"'),
         ("bad,,a@example.com,b@example.com,yes", "it has 5 cells and the header has 4"),
-        ("bad,UTC", "it has 2 cells and the header has 4"),
+        ("bad,no", "it has 2 cells and the header has 4"),
+        ("bad,a@example.com", "it has 2 cells and the header has 4"),
     ],
 )
 def test_a_bad_row_fails_its_own_tenant_alone(load, row, cause):
@@ -111,6 +112,15 @@ def test_a_last_tenant_named_total_is_no_totals_row(load):
 def test_odd_ids_are_kept_as_they_are(load):
     ids = ["Val2 ", "Val2", "North/South", "../x", "テスト", "007", "7", "#1"]
     assert list(load("id,name\n" + "".join(f"{key},Same\n" for key in ids)).tenants) == ids
+
+
+def test_only_a_padded_id_whose_plain_twin_is_not_listed_is_in_doubt(load):
+    tenants = load("id,name\nVal2 ,Ay\nVal2,Bee\nacme ,Sea\nd,Dee\n").tenants.values()
+    assert [tenant.doubt for tenant in tenants] == [None, None, "tenants/list.csv, row 4", None]
+
+
+def test_an_id_loses_its_spaces_in_a_row_that_is_padded_throughout(load):
+    assert list(load("id,name,tz\n a , Ay , UTC\nb ,b ,UTC\nc,Sea,UTC\nd,Dee,UTC\n").tenants) == ["a", "b ", "c", "d"]
 
 
 def test_a_stray_space_never_turns_an_id_into_another(load):

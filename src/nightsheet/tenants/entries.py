@@ -7,10 +7,25 @@ from dataclasses import dataclass
 from nightsheet.tenants.cells import Row, check_size
 from nightsheet.tenants.header import STANDARD_COLUMNS, column_keys, find_header
 from nightsheet.tenants.tenant import Tenant
-from nightsheet.tenants.values import MAX_CELL_LENGTH, TICKS, check_id, parse_emails, parse_timezone, tidy, yes_or_no
+from nightsheet.tenants.values import (
+    MAX_CELL_LENGTH,
+    TICKS,
+    check_id,
+    is_zone,
+    parse_emails,
+    parse_timezone,
+    tidy,
+    yes_or_no,
+)
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
+_ONE_WORD = re.compile(r"[\w.-]*\w")
+_LOOKS: dict[str, Callable[[str], bool]] = {
+    "timezone": lambda cell: "/" in cell and is_zone(cell),
+    "emails": lambda cell: "@" in cell,
+    "active": lambda cell: yes_or_no(cell) is False,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,21 +125,32 @@ class _Listing:
         counts = f"it has {len(row.cells)} cells and the header has {self.width}"
         if len(row.cells) > self.width and any(map(str.strip, row.cells[self.width :])):
             return f"{counts}; put quotes around a value that holds the separator"
-        if len(row.cells) < self.width and len(row.cells) <= max(self.positions.values()):
+        if len(row.cells) <= max(self.positions.values()) and not self._lacks_only_its_end(row):
             return f"{counts}; add a separator for each empty value"
         return None
+
+    def _lacks_only_its_end(self, row: Row) -> bool:
+        """Whether a short row is a tenant's, and none of its cells looks like one of those that it lacks."""
+        if self.positions["id"] >= len(row.cells):
+            return False
+        if len(row.cells) == 1:
+            return _ONE_WORD.fullmatch(row.cells[0].strip()) is not None
+        lacking = [test for key, test in _LOOKS.items() if self.positions.get(key, 0) >= len(row.cells)]
+        others = [cell.strip() for place, cell in enumerate(row.cells) if place != self.positions["id"]]
+        return not any(test(cell) for test in lacking for cell in others if cell)
 
     def _id(self, row: Row) -> str:
         text = row.cells[self.positions["id"]]
         if self.trim_id and type(text) is str:
-            text = self.trim_id(text)
+            is_padded_row = sum(cell != cell.strip() for cell in row.cells) > 2
+            text = text.strip() if is_padded_row else self.trim_id(text)
             text = kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(text)) else text
         check_id(text, typed=self.trim_id is not None)
         return text
 
     def _values(self, row: Row) -> dict[str, str]:
         clean = tidy if self.trim_id else str
-        return {key: clean(row.cells[position]) for key, position in self.positions.items()}
+        return {key: clean(row.cells[at]) if at < len(row.cells) else "" for key, at in self.positions.items()}
 
 
 def _tenant(tenant_id: str, active: bool, values: dict[str, str]) -> Tenant:

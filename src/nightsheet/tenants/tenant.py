@@ -15,6 +15,8 @@ class Tenant:
     source: str = "default"
     schema: str | None = None
     extra: Mapping[str, str | None] = field(default_factory=dict, hash=False)
+    doubt: str | None = None
+    """Where the id was typed with spaces around it, if those may be a slip."""
 
     @property
     def zone(self) -> ZoneInfo:

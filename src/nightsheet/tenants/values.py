@@ -44,6 +44,10 @@ def yes_or_no(text: str) -> bool | None:
     return True if word in _YES else False if word in _NO else None
 
 
+def is_zone(text: str) -> bool:
+    return _zone(text)[1] is None
+
+
 def parse_timezone(text: str) -> str:
     name, fault = _zone(text or "UTC")
     if fault:
