@@ -49,6 +49,8 @@ class Query(Definition):
 
 
 class Table(Query):
+    """A template has its own totals and charts, so these serve only the tenants without one, and its starter."""
+
     totals: Names = ()
     columns: dict[str, ColumnOptions] = {}
     charts: tuple[ChartOptions, ...] = ()
@@ -83,12 +85,6 @@ class Report(Definition):
         for name, count in Counter(key_of(query.name) for query in self.values).items():
             if count > 1 or name in RESERVED_VALUES:
                 raise ValueError(f'values: the name "{name}" is taken; choose another')
-        for table in self.tables if self.template else ():
-            if table.charts or table.totals:
-                key = "charts" if table.charts else "totals"
-                raise ValueError(
-                    f'table "{table.name}": remove `{key}`; with a template, they are made in the template'
-                )
         return self
 
 
