@@ -2,7 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.shop import sheet_rows
+from nightsheet.pipeline import work
+from nightsheet.pipeline.orders import order, request_for
+from tests.support.shop import ALL_ORDERS, sheet_rows
 
 RUN_FIELDS = {
     *("id", "tenant", "report", "task", "slot", "period_start", "period_end", "not_before", "state", "attempts"),
@@ -41,7 +43,6 @@ def test_the_period_the_one_before_and_the_tenants_columns_are_parameters(shop):
         (["../tasks/nightly", "--tenant", "acme"], 'there is no report "../tasks/nightly"'),
         (["--tenant", "gone"], 'tenant "gone" is not active'),
         (["pro", "--tenant", "acme"], 'tenant "acme" does not get this report'),
-        (["--tenant", "acme", "--period", "March"], '"March" is not a period'),
     ],
 )
 def test_a_slip_gets_one_message_and_no_run(shop, arguments, message):
@@ -142,6 +143,9 @@ def test_status_exits_1_when_the_scheduler_is_silent_or_runs_are_overdue(shop, c
         ["runs", "retry"],
         ["runs", "list", "--state", "odd"],
         ["plan", "nightly", "--from", "soon"],
+        ["plan", "nightly", "--from", "2026-03-08", "--to", "2026-03-08"],
+        ["backfill", "sales", "--from", "2026-03-08", "--to", "2026-03-01"],
+        ["run", "--tenant", "a", "--period", "March"],
     ],
 )
 def test_wrong_usage_exits_2(shop, arguments):
@@ -152,3 +156,44 @@ def test_a_tenants_name_cannot_steer_the_terminal(shop):
     (shop.root / "tenants/list.csv").unlink()
     shop.write("tenants/all.sql", "select 'a' || char(27) || '[2J' as id")
     assert "\x1b" not in shop.cli("tenants", "list", code=None).out
+
+
+def test_out_with_a_slash_is_a_folder(shop, tmp_path):
+    shop.cli("run", "--tenant", "a", "--period", "2026-03", "--out", f"{tmp_path}/new/")
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["a_sales_2026-03.xlsx"]
+
+
+def test_with_no_beat_the_next_command_ends_the_run_of_one_that_was_killed(shop, clock):
+    order(shop.deployment, request_for(shop.deployment.workspace, "a", "sales"), inline=True)
+    clock.shift(timedelta(minutes=5))
+    shop.cli("run", "--tenant", "a")
+    assert [run.state for run in shop.runs()] == ["cancelled", "succeeded"]
+
+
+def test_a_command_interrupted_while_it_waits_gives_up_its_place(shop, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    shop.configure(sources__default__max_concurrent=1)
+    shop.cli("run", "--tenant", "b", "--queue")
+    work.claim_next(shop.deployment)
+    monkeypatch.setattr(work.time, "sleep", interrupt)
+    shop.cli("run", "--tenant", "a", code=130)
+    assert [run.state for run in shop.runs()] == ["running", "cancelled"]
+
+
+@pytest.mark.parametrize("url", ["localhost:6379", "redis://:se/cret@127.0.0.1:1/0", "redis://127.0.0.1:1/main"])
+@pytest.mark.parametrize("command", [["check"], ["fan-out", "nightly"]])
+def test_a_mistyped_redis_url_is_named_without_its_password(shop, url, command):
+    shop.configure(redis_url=url)
+    outcome = shop.cli(*command, code=1)
+    assert "redis_url must be like" in outcome.err
+    assert "cret" not in outcome.err
+
+
+def test_a_report_may_name_totals_beside_a_template(shop):
+    shop.cli("run", "--tenant", "a", "--out", shop.root / "templates/sales.xlsx")
+    table = f'[[tables]]\nname = "Orders"\nsql = "{ALL_ORDERS}"\ntotals = ["amount"]'
+    shop.write("reports/sales.toml", f'template = "sales.xlsx"\n{table}')
+    (run,) = shop.cli("run", "--tenant", "b", "--json").json
+    assert (run["rows"], shop.rows(shop.runs()[1])) == (2, [["b", 1], ["b", 2]])

@@ -268,3 +268,18 @@ def test_beat_does_not_plan_again_what_fan_out_planned(shop, tick_at, clock):
 def test_fan_out_refuses_a_slot_whose_period_is_not_over(shop, clock):
     assert "has not come yet" in shop.cli("fan-out", "nightly", "--slot", "2026-03-03T01:01", code=1).err
     assert shop.runs() == []
+
+
+def test_a_monthly_run_that_failed_does_not_fail_the_nights_after_it(shop):
+    shop.report("statement", "select nope from orders", period="month")
+    shop.task(gap="0s")
+    for slot, reports, code in [("2020-05-01", {"sales", "statement"}, 1), ("2020-05-02", {"sales"}, 0)]:
+        shop.cli("fan-out", "nightly", "--slot", f"{slot}T01:01")
+        shop.work()
+        runs = shop.cli("fan-out", "nightly", "--slot", f"{slot}T01:01", "--wait", "--json", code=code).json
+        assert {run["report"] for run in runs} == reports
+
+
+def test_cron_takes_the_usual_shorthands(shop, clock):
+    shop.task(cron="@weekly")
+    assert shop.tick() == at("2026-03-08 00:00")

@@ -43,15 +43,16 @@ def test_a_slot_fires_by_itself_and_the_tenants_start_staggered_with_one_file_ea
         runs = until(shop, "succeeded", 4)
         wait_for(lambda: shop.cli("status", code=None).code == 0, "a healthy status")
         shop.cli("status", "--alive", "worker")
-        for process in processes:
-            process.terminate()
+        processes[0].terminate()
+        cluster.signal(processes[1], signal.SIGINT)
         assert [process.wait(60) for process in processes] == [0, 0]
     assert [other.not_before - one.not_before for one, other in pairwise(runs)] == [timedelta(seconds=1)] * 3
     assert all(run.slot <= run.not_before <= run.started_at for run in runs)
     assert {run.tenant: shop.rows(run) for run in runs} == {id_: [[id_, 1], [id_, 2]] for id_ in "abcd"}
     assert shop.files() == {run.file for run in shop.runs()}
     shop.cli("status", "--alive", "worker", code=1)
-    logged = [json.loads(line) for line in cluster.log.read_text().splitlines() if line.startswith("{")]
+    logged = [json.loads(line) for line in cluster.log.read_text().splitlines()]
+    assert {line["level"] for line in logged} == {"info"}
     assert {(line["run"], line["tenant"]) for line in logged if "run" in line} == {(run.id, run.tenant) for run in runs}
 
 
@@ -101,7 +102,7 @@ def test_an_outside_cron_needs_no_beat_to_get_through_lost_messages_and_deaths(e
     assert len(shop.files()) == 1
 
 
-def test_the_embedded_default_outlives_kills_a_freeze_and_a_full_disk(embedded):
+def test_the_embedded_default_outlives_kills_a_broken_edit_a_freeze_and_a_full_disk(embedded):
     shop = embedded
     shop.configure(scheduler__attempts=4)
     shop.task(cron=EVERY_SECOND)
@@ -114,9 +115,13 @@ def test_the_embedded_default_outlives_kills_a_freeze_and_a_full_disk(embedded):
 
     with Cluster(shop) as cluster:
         beats, worker = [cluster.start("beat") for _ in range(2)], cluster.worker()
-        os.kill(pid_of(claim(1).worker), signal.SIGKILL)
+        child = pid_of(claim(1).worker)
+        cluster.until_ready(*beats)
+        shop.write("nightsheet.toml", "broken, while the pool replaces its process")
+        os.kill(child, signal.SIGKILL)
         cluster.kill(beats[0])
         claim(2)
+        shop.configure()
         worker.kill()
         frozen = cluster.worker()
         claim(3)
@@ -152,3 +157,10 @@ def test_up_runs_the_whole_deployment_until_it_is_stopped(embedded):
         up.terminate()
         assert up.wait(60) == 0
     assert embedded.cli("status", "--json", code=None).json["workers"] == []
+
+
+@pytest.mark.parametrize("command", ["beat", "worker"])
+def test_a_ledger_newer_than_the_program_ends_the_process_at_its_start(embedded, command):
+    with embedded.deployment.ledger.write() as tx:
+        tx.connection.exec_driver_sql("update nightsheet_version set version_num = '9999'")
+    assert "newer" in embedded.cli(command, code=1).err

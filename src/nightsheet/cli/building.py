@@ -32,15 +32,12 @@ def run(
     ] = None,
     period: Annotated[
         str | None,
-        typer.Option(
-            metavar="P",
-            help="2026-03-08, 2026-W10, 2026-03, 2026-Q1, 2026 or 2026-03-01..2026-03-15. "
-            "By default, the report's last complete period.",
+        options.period_option(
+            "2026-03-08, 2026-W10, 2026-03, 2026-Q1, 2026 or 2026-03-01..2026-03-15. "
+            "By default, the report's last complete period."
         ),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also save it as this file, or in this folder.")
-    ] = None,
+    out: Annotated[Path | None, options.out_option("Also save it as this file, or in this folder.")] = None,
     queue: Annotated[bool, typer.Option("--queue", help="Hand it to the workers, ahead of any backlog.")] = False,
     at: Annotated[datetime | None, time_option("--at", "Queue it for this time.")] = None,
     wait: Wait = False,
@@ -132,15 +129,21 @@ def _build_here(deployment: Deployment, orders: Sequence[tuple[Request, Sequence
     from contextlib import suppress
 
     from nightsheet.errors import UnavailableError
-    from nightsheet.pipeline.dispatch import wake_for_room
-    from nightsheet.pipeline.orders import order
+    from nightsheet.pipeline.dispatch import reap, wake_for_room
+    from nightsheet.pipeline.orders import cancel, order
     from nightsheet.pipeline.work import work_inline
 
     runs = []
+    reap(deployment)  # with no beat, nothing else ends the run of a command that was killed
     for request, deliver in orders:
         with progress_bar(f"Building {request.report.name}", "rows") as show:
             ordered = order(deployment, request, inline=True, deliver=deliver, by=audited("trigger"))
-            runs.append(work_inline(deployment, ordered, lambda rows: show(rows, None)))
+            try:
+                runs.append(work_inline(deployment, ordered, lambda rows: show(rows, None)))
+            except (KeyboardInterrupt, SystemExit):
+                with suppress(NightsheetError):  # one that still waits for its turn would hold its place for a lease
+                    cancel(deployment, ordered.id)
+                raise
     with suppress(UnavailableError):
         wake_for_room(deployment, options.sender(deployment))
     return runs
@@ -191,6 +194,8 @@ def backfill(
     from nightsheet.ledger import audit
     from nightsheet.pipeline import orders
 
+    if last < first:
+        raise typer.BadParameter("must not be before --from", param_hint="--to")
     deployment = options.deployment_in(folder)
     runs = orders.backfill(deployment, report, first, last, tenant, newest_first=newest_first, send=_chosen(send, via))
     audit.record_command(deployment.ledger, "trigger", runs)

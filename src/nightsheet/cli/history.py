@@ -144,7 +144,7 @@ def download(
     run_id: OptionalRunId = None,
     tenant: TenantFilter = None,
     report: ReportFilter = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A file, a folder, or - for stdout.")] = HERE,
+    out: Annotated[Path, options.out_option("A file, a folder, or - for stdout.")] = HERE,
     as_json: AsJson = False,
     folder: Folder = HERE,
 ) -> None:

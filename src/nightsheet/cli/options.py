@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nightsheet.errors import NightsheetError
+
 if TYPE_CHECKING:
     from nightsheet.pipeline.deployment import Deployment
     from nightsheet.pipeline.dispatch import Send
@@ -47,6 +49,33 @@ def _date(text: str) -> date:
     except ValueError:
         raise typer.BadParameter(f'"{text}" is not a date; write it like 2026-03-08') from None
     return day
+
+
+def _period(text: str) -> str:
+    from zoneinfo import ZoneInfo
+
+    from nightsheet.periods import Calendar
+
+    try:
+        Calendar().parse(text, ZoneInfo("UTC"))
+    except NightsheetError as error:
+        raise typer.BadParameter(str(error)) from None
+    return text
+
+
+def _out(text: str | Path) -> Path:
+    """A name that ends in a slash is a folder, even if there is none yet."""
+    if str(text).endswith("/"):
+        Path(text).mkdir(parents=True, exist_ok=True)
+    return Path(text)
+
+
+def period_option(description: str) -> Any:
+    return typer.Option("--period", parser=_period, metavar="P", help=description)
+
+
+def out_option(description: str) -> Any:
+    return typer.Option("--out", parser=_out, metavar="FILE", help=description)
 
 
 def time_option(name: str, description: str) -> Any:

@@ -66,9 +66,12 @@ def plan(
     from datetime import UTC, timedelta
 
     from nightsheet.cli.load_chart import load_chart
+    from nightsheet.periods import on_clock
     from nightsheet.pipeline.preview import preview
 
     start = start or datetime.now(UTC)
+    if end and on_clock(end, "UTC") <= on_clock(start, "UTC"):
+        raise typer.BadParameter("must be later than --from, and is not itself included", param_hint="--to")
     found = preview(options.deployment_in(folder), task, start, end or start + timedelta(days=1))
     if as_json:
         print_json([run.as_json() for run in found.runs])
@@ -79,7 +82,7 @@ def plan(
         )
         print_table(("start", "tenant", "report", "period", "expected seconds"), rows)
         print(printable(load_chart(found.jobs)))
-    else:
+    elif not found.problems:
         say("no slot in that span completes a period")
     if found.late:
         say(

@@ -1,5 +1,6 @@
 """What each way of ending an attempt means for its run."""
 
+import logging
 import time
 import traceback
 from collections.abc import Callable
@@ -65,7 +66,8 @@ def commit(
     elif isinstance(result, Published):
         log.info("succeeded: %d rows, %d bytes", result.rows, result.bytes, extra=run.log_fields)
     else:
-        log.warning("no file: %s", _describe(result), extra=run.log_fields)
+        is_routine = isinstance(result, StoppedError | SystemExit | SkippedError | MisplannedError | NotReadyError)
+        log.log(logging.INFO if is_routine else logging.WARNING, "no file: %s", _describe(result), extra=run.log_fields)
 
 
 def _record(

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from nightsheet.errors import UnavailableError
-from nightsheet.ledger import history, presence
+from nightsheet.ledger import history, presence, queue
+from nightsheet.ledger.database import Transaction
+from nightsheet.ledger.run import State
 from nightsheet.pipeline.courier import ONLY_DIGESTS, Courier
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.digest import watch_nights
@@ -35,8 +37,7 @@ def _follow(deployment: Deployment, left: set[int], send: Send) -> Iterator[Foll
         try:
             with deployment.ledger.read() as tx:
                 left = history.unfinished(tx, left)
-                if left and not presence.any_alive(tx, "worker"):
-                    trouble = "no worker is running; start `nightsheet worker`, or add --workers 2"
+                trouble = _trouble(tx, left) if left else None
             pause = max(MIN_POLL_SECONDS, 20 * (time.monotonic() - began))
             if began >= next_tick or not left:
                 next_tick = began + min(deployment.workspace.settings.scheduler.tick.total_seconds(), MAX_TICK_SECONDS)
@@ -49,3 +50,12 @@ def _follow(deployment: Deployment, left: set[int], send: Send) -> Iterator[Foll
         yield Following(len(left), trouble)
         if left:
             time.sleep(min(pause, MAX_TICK_SECONDS))
+
+
+def _trouble(tx: Transaction, left: set[int]) -> str | None:
+    if not presence.any_alive(tx, "worker"):
+        return "no worker is running; start `nightsheet worker`"
+    first = history.get(tx, min(left))
+    if first.state == State.PENDING and first.task in queue.paused(tx):
+        return f'the task "{first.task}" is paused; `nightsheet resume {first.task}` lets it go on'
+    return first.error if first.waiting_since else None

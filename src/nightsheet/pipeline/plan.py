@@ -68,9 +68,17 @@ def fire(deployment: Deployment, task: Task, slot: datetime | None = None) -> tu
         last = planned.last_periods(tx, name)
         wanted = roster.runs(owing, last)
         _insert(tx, task, wanted, last, lambda _: tx.now)
-        identities = {_identity(run) for run in wanted}
         runs = planned.of_periods(tx, name, {run.period.key for run in wanted})
-    return sorted((run for run in runs if _identity(run) in identities), key=lambda run: run.id), roster.problems
+    return _of_firing(runs, wanted), roster.problems
+
+
+def _of_firing(runs: Sequence[Run], wanted: Sequence[NewRun]) -> list[Run]:
+    """Last month's statement is no part of tonight once it is over, or its failure would fail every night since."""
+    slots = {_identity(run): run.slot for run in wanted}
+    found = sorted((run for run in runs if _identity(run) in slots), key=lambda run: run.id)
+    own = {run.id for run in found if run.slot == slots[_identity(run)]}
+    served = {run.tenant for run in found if run.id in own}
+    return [run for run in found if run.id in own or not run.finished_at or run.tenant not in served]
 
 
 def _plan_slots(tx: Transaction, roster: Roster, marks: Mapping[str, datetime], now: datetime) -> None:

@@ -11,9 +11,19 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 
 _SECOND = timedelta(seconds=1)
+_SHORTHANDS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 
 
 def valid_cron(expression: str) -> str:
+    expression = _SHORTHANDS.get(expression.strip().lower(), expression)
     try:
         next(CronSim(expression, datetime.now(UTC)))
     except (CronSimError, StopIteration) as error:

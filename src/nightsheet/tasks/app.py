@@ -1,16 +1,18 @@
 """The Celery app. The ledger does the recovering, so the broker is set up to redeliver nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from celery import Celery
 from kombu.exceptions import ChannelError, OperationalError
 from redis import RedisError
 
-from nightsheet.errors import NightsheetError, UnavailableError
+from nightsheet.errors import UnavailableError
 from nightsheet.pipeline.dispatch import SHIFT_SECONDS
 from nightsheet.settings import Settings
-from nightsheet.urls import expand, redact
+from nightsheet.urls import redact
+from nightsheet.workspace.broker import redis_url
 
 FAN_OUT, REPORT = "nightsheet.fan_out", "nightsheet.report"
 FAN_OUT_QUEUE, REPORT_QUEUE = "nightsheet-fan-out", "nightsheet-reports"
@@ -22,7 +24,6 @@ _SOCKET_LIMITS = {"socket_timeout": 10, "socket_connect_timeout": 5}
 def make_app(settings: Settings) -> Celery:
     app = Celery("nightsheet", include=["nightsheet.tasks.jobs"], fixups=[])
     app.conf.update(
-        nightsheet_root=str(settings.root),
         timezone="UTC",
         task_routes={FAN_OUT: {"queue": FAN_OUT_QUEUE}, REPORT: {"queue": REPORT_QUEUE}},
         task_ignore_result=True,
@@ -36,7 +37,7 @@ def make_app(settings: Settings) -> Celery:
         worker_proc_alive_timeout=60,
         worker_lost_wait=1,
         beat_max_loop_interval=2,
-        **(_redis(settings.redis_url) if settings.redis_url else _folder(settings)),
+        **(_redis(url) if (url := redis_url(settings)) else _folder(settings)),
     )
     return app
 
@@ -44,18 +45,20 @@ def make_app(settings: Settings) -> Celery:
 def send_reports(app: Celery, settings: Settings, countdowns: Mapping[int, float]) -> None:
     """Enqueue one report task for each run."""
     time_limit = SHIFT_SECONDS + int(settings.scheduler.time_limit.total_seconds()) + KILL_GRACE_SECONDS
+    with reaching_the_queue(), app.producer_or_acquire() as producer:
+        for run_id, countdown in countdowns.items():
+            app.send_task(REPORT, (run_id,), countdown=countdown, time_limit=time_limit, producer=producer)
+
+
+@contextmanager
+def reaching_the_queue() -> Iterator[None]:
     try:
-        with app.producer_or_acquire() as producer:
-            for run_id, countdown in countdowns.items():
-                app.send_task(REPORT, (run_id,), countdown=countdown, time_limit=time_limit, producer=producer)
+        yield
     except (OperationalError, ChannelError, RedisError, OSError) as error:
         raise UnavailableError(f"the queue (redis_url) cannot be reached: {redact(str(error))}") from None
 
 
-def _redis(setting: str) -> dict[str, Any]:
-    url = expand(setting, "redis_url")
-    if not url.startswith(("redis://", "rediss://")):
-        raise NightsheetError("nightsheet.toml: redis_url must be like redis://localhost:6379/0, or rediss:// for TLS")
+def _redis(url: str) -> dict[str, Any]:
     return {
         "broker_url": url,
         # Left to itself, kombu does not check the server's certificate.

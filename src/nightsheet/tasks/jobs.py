@@ -1,7 +1,6 @@
 """The Celery tasks."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
@@ -10,12 +9,9 @@ from pathlib import Path
 from celery import current_app, shared_task, signals
 
 from nightsheet.logs import carrying_on, start_logging
-from nightsheet.pipeline.courier import Courier
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.tick import tick
-from nightsheet.tasks.app import FAN_OUT, REPORT, send_reports
-
-_until_shutdown = ExitStack()
+from nightsheet.tasks.app import FAN_OUT, REPORT, reaching_the_queue, send_reports
 
 
 @shared_task(name=FAN_OUT)
@@ -24,7 +20,7 @@ def fan_out(is_regular: bool = True) -> None:
     next_slot = tick(_deployment(), _send)
     wait = next_slot and next_slot - datetime.now(UTC)
     if is_regular and wait and wait < _deployment().workspace.settings.scheduler.tick:
-        with carrying_on("asking for a firing at the slot itself"):
+        with carrying_on("asking for a firing at the slot itself"), reaching_the_queue():
             fan_out.apply_async((False,), countdown=wait.total_seconds() + 0.05)
 
 
@@ -47,20 +43,10 @@ def _load_the_writer(**_: object) -> None:
     import_module("nightsheet.pipeline.work")
 
 
-@signals.worker_ready.connect
-def _start_delivering(**_: object) -> None:
-    """In the main process of every worker and beat, so that a delivery takes no report's place in the pool."""
-    _until_shutdown.enter_context(Courier(_deployment()))
-
-
-@signals.worker_shutdown.connect
-def _stop_delivering(**_: object) -> None:
-    _until_shutdown.close()
-
-
 @cache
 def _deployment() -> Deployment:
-    return Deployment(Path(current_app.conf.nightsheet_root))
+    """On the main process's workspace, whose last good settings serve while nightsheet.toml is broken."""
+    return Deployment(current_app.conf.nightsheet_workspace)
 
 
 def _send(countdowns: Mapping[int, float]) -> None:

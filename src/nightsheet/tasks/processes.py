@@ -4,19 +4,23 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
 from celery import Celery, signals
+from celery.apps.worker import Worker
 from celery.beat import Scheduler
 
 from nightsheet.ledger import presence
+from nightsheet.ledger.database import LedgerUnavailableError
 from nightsheet.logs import carrying_on, log, start_logging
+from nightsheet.pipeline.courier import Courier
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.dispatch import wake_for_room
-from nightsheet.tasks.app import FAN_OUT, FAN_OUT_QUEUE, REPORT_QUEUE, make_app, send_reports
+from nightsheet.tasks.app import FAN_OUT, FAN_OUT_QUEUE, REPORT_QUEUE, make_app, reaching_the_queue, send_reports
+from nightsheet.tasks.celery_worker import make_worker
 
 PRESENCE_SECONDS = 10
 
@@ -27,14 +31,15 @@ def run_worker(deployment: Deployment, concurrency: int) -> int:
     # The pool's processes look for this file. A signal would not reach one that is deep in a query.
     stop_file = Path(tempfile.gettempdir(), f"nightsheet-stop-{uuid.uuid4()}")
     app.conf.nightsheet_stop_file = str(stop_file)
-    signals.worker_shutting_down.connect(lambda **_: stop_file.touch(), weak=False)
 
     def wake_workers() -> None:
         with carrying_on("waking the workers"):
             wake_for_room(deployment, partial(send_reports, app, deployment.workspace.settings))
 
+    _prepare(app, deployment)
+    worker = make_worker(app, "worker", REPORT_QUEUE, "prefork", concurrency, stop_file.touch)
     try:
-        return _serve(app, deployment, "worker", REPORT_QUEUE, "prefork", concurrency, wake_workers)
+        return _serve(worker, deployment, "worker", wake_workers)
     finally:
         stop_file.unlink(missing_ok=True)
         wake_workers()
@@ -50,6 +55,7 @@ def run_beat(deployment: Deployment) -> int:
         scheduler_class = LastingScheduler
     scheduler = scheduler_class(app=app, lazy=True)
 
+    @reaching_the_queue()
     def beat() -> float:
         seconds = deployment.workspace.settings.scheduler.tick.total_seconds()
         entries = {"fan-out": {"task": FAN_OUT, "schedule": seconds, "options": {"expires": 2 * seconds + 5}}}
@@ -59,22 +65,24 @@ def run_beat(deployment: Deployment) -> int:
             app.send_task(FAN_OUT)
         return scheduler.tick() or 0
 
+    _prepare(app, deployment)
+    worker = make_worker(app, "beat", FAN_OUT_QUEUE, "solo", 1, lambda: None)
     try:
         with _repeating("beat", beat):
-            return _serve(app, deployment, "beat", FAN_OUT_QUEUE, "solo", 1, lambda: None)
+            return _serve(worker, deployment, "beat", lambda: None)
     finally:
         scheduler.close()
 
 
-def _serve(
-    app: Celery,
-    deployment: Deployment,
-    kind: str,
-    queue: str,
-    pool: str,
-    concurrency: int,
-    when_ready: Callable[[], None],
-) -> int:
+def _prepare(app: Celery, deployment: Deployment) -> None:
+    """A ledger that is down is waited for, but one that is newer than the program ends it here."""
+    with suppress(LedgerUnavailableError), deployment.ledger.read():
+        pass
+    app.conf.nightsheet_workspace = deployment.workspace
+    start_logging()
+
+
+def _serve(worker: Worker, deployment: Deployment, kind: str, when_ready: Callable[[], None]) -> int:
     name, ready = presence.this_process(), threading.Event()
 
     def announce() -> float:
@@ -90,16 +98,14 @@ def _serve(
         ready.set()
         when_ready()
 
-    start_logging()
     signals.worker_ready.connect(on_ready, weak=False)
-    alone = {"without_mingle": True, "without_gossip": True, "without_heartbeat": True}
-    worker = app.Worker(
-        hostname=f"{kind}@{name}", queues=[queue], pool_cls=pool, concurrency=concurrency, quiet=True, **alone
-    )
-    with _repeating("reporting to the ledger", lambda: announce() if ready.is_set() else 0.5):
+    # Deliveries take no report's place in the pool. The tenants that they read stay out of the pool's workspace.
+    courier = Courier(Deployment(deployment.workspace.root))
+    with _repeating("reporting to the ledger", lambda: announce() if ready.is_set() else 0.5), courier:
         worker.start()
     with carrying_on("signing off"), deployment.ledger.write() as tx:
         presence.leave(tx, name)
+    log.info("%s %s has stopped", kind, name)
     return int(worker.exitcode or 0)
 
 

@@ -8,6 +8,7 @@ from nightsheet.definitions import within
 from nightsheet.delivery.checks import check_destination, check_operators, without_address
 from nightsheet.errors import NightsheetError
 from nightsheet.storage.store import Store
+from nightsheet.workspace.broker import redis_url
 from nightsheet.workspace.workspace import Workspace
 
 MAX_NAMED = 10
@@ -45,10 +46,9 @@ def definition_problems(workspace: Workspace) -> list[str]:
             for destination in task.deliver:
                 with collecting(problems), within(f"{task.file}: deliver"):
                     check_destination(settings, destination, registry.columns)
-    with collecting(problems):
-        check_operators(settings)
-    with collecting(problems):
-        Store(settings)
+    for check in (check_operators, Store, redis_url):
+        with collecting(problems):
+            check(settings)
     return problems
 
 
