@@ -91,7 +91,7 @@ class Database:
         sent = self.explain(sql, who, **settings).sql
         with self.cursor() as cursor:
             if self.dialect == "sqlite":
-                add_sqlite_functions(cursor.connection)
+                add_sqlite_functions(cursor.connection, "UTC")
             cursor.execute(f"explain {'query plan' if self.dialect == 'sqlite' else ''} {sent}")
             return "\n".join(" ".join(map(str, row)) for row in cursor.fetchall())
 

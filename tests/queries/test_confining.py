@@ -229,3 +229,19 @@ def test_the_whole_catalog_lists_tables_columns_and_keys(shop):
     orders = catalog.listed("orders")
     assert [column.name for column in orders.columns] == ["id", "tenant_id", "number", "code"]
     assert (orders.unique, orders.is_view, catalog.listed("totals").is_view) == ({"id"}, False, True)
+
+
+def test_a_stray_space_around_a_typed_id_fails_where_it_would_give_an_empty_report(empty):
+    empty.run("create table t (tenant_id varchar(9), n integer)").insert("t", [("a", 1), ("b", 2), ("b ", 3)])
+    place = "tenants/list.csv, row 2"
+    with pytest.raises(NightsheetError, match=f'{place}: the id "a " has spaces around it'):
+        empty.read("select sum(n) from t", tenant("a ", doubt=place))
+    assert empty.read("select n from t", tenant("b ", doubt=place)) == [(3,)]
+    assert empty.read("select n from t", tenant("c ", doubt=place)) == []
+    assert empty.read("select n from t", tenant("a ")) == []
+
+
+def test_a_table_that_is_named_like_a_run_of_numbers_is_confined(empty):
+    table = "seq_1_to_3_old" if empty.dialect == "mysql" else "seq_1_to_3"  # MariaDB keeps that name to itself
+    empty.run(f"create table {table} (tenant_id varchar(9))").insert(table, [("acme",), ("other",)])
+    assert empty.read(f"select * from {table}") == [("acme",)]

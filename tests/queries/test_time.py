@@ -96,6 +96,11 @@ SAME_TIME = {
         "select date_add({c}, interval 0 day) from events where id = 1",
         "select convert_tz(naive, '{zone}', :tenant_timezone) from events where id = 1",
         "select convert_tz(zoned, '+00:00', :tenant_timezone) from events where id = 1",
+        "select convert_tz(zoned, '{zone}', :tenant_timezone) from events where id = 1",
+        "select convert_tz({c}, @@session.time_zone, 'Asia/Kathmandu') from events where id = 1",
+        "select {c} from events where {c} = 20260326071500",
+        "select distinctrow {c} from events where id = 1 group by {c} desc, id asc",
+        "select {c} from events join seq_1_to_1 on id = seq",
     ],
     "sqlite": ["select datetime({c}, '+0 days') from events where id = 1"],
 }
@@ -196,10 +201,9 @@ def test_a_date_column_is_not_compared_with_a_bound_inside_a_day(events):
         session.read("select * from events where day >= :start", params)
 
 
-def test_a_conversion_that_contradicts_the_sources_zone_is_refused(new_database):
-    database = new_database("postgresql").run("create table t (tenant_id text, at timestamp)")
-    with pytest.raises(NightsheetError, match="says that a time is stored in that zone, but the source's is UTC"):
-        database.read("select (at at time zone 'Asia/Tokyo')::date from t")
+def test_a_time_that_the_query_says_is_stored_in_another_zone_is_taken_so(new_database):
+    database = new_database("postgresql").run("create table t as select 'acme' tenant_id, timestamp '2026-03-08' at")
+    assert database.read("select at at time zone 'Asia/Tokyo' from t") == [(datetime(2026, 3, 7, 15),)]
 
 
 def test_a_number_is_not_compared_with_a_bound(events):
@@ -296,3 +300,49 @@ def test_sqlite_seconds_since_1970_work_when_the_query_says_so_and_are_refused_o
 def test_sqlite_forms_that_cannot_give_the_tenants_day_are_refused(sqlite, day):
     with pytest.raises(NightsheetError, match="line 1 of the SQL"):
         sqlite.read(f"select {day} from t")
+
+
+@pytest.fixture(scope="module")
+def spellings(new_database):
+    """Two tables of the same times: one in a single spelling, and one in many."""
+    database = new_database("sqlite")
+    for table in ("plain", "mixed"):
+        database.run(f"create table {table} (id integer, tenant_id text, at datetime, until datetime, day date)")
+        rows = []
+        for id in range(24):
+            at, until = MOMENTS[id * 7 % 10], MOMENTS[id * 5 % 9]
+            one, other = (SPELLINGS[(id + step) % 3 if table == "mixed" else 0] for step in (1, 2))
+            day = MOMENTS[id * 3].strftime(one if table == "mixed" and id % 2 else "%Y-%m-%d")
+            day = day[:11] + "00:00:00" if day[10:] else day
+            rows.append((id, "acme", at.strftime(one), until.strftime(other), day))
+        database.insert(table, rows)
+    return database
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select id from {} order by at desc, id",
+        "select at, id from {} order by 1, 2",
+        "select until as at, id from {} order by at, id",
+        "select * from {} order by 3, 1",
+        "select min(at), max(at), max(coalesce(until, at)), count(distinct at), count(distinct day) from {}",
+        "select id % 4, max(at) from {} group by 1 order by 2, 1",
+        "select day, count(*) from {} group by day order by day",
+        "select distinct day from {} order by 1",
+        "select at as t from {0} union select until from {0} order by at",
+        "select id, count(*) over (partition by day order by at) from {} order by id",
+        "select id from {} where until > at order by id",
+        "select id from {} where day <= '2026-03-27' and day in ('2026-03-27', '2026-03-28') order by id",
+        "select id, case day when '2026-03-27' then 1 end, day is '2026-03-28' from {} order by id",
+        "select id from {0} where day in (select date(at) from {0}) order by id",
+        "select count(*) > 0 from {0} join (select max(at) as at from {0} where id = 0) using (at)",
+    ],
+)
+def test_sqlite_sorts_groups_and_matches_times_whatever_their_spelling(spellings, sql):
+    assert spellings.read(sql.format("mixed")) == spellings.read(sql.format("plain")) != []
+
+
+def test_sqlite_calls_with_no_time_take_the_tenants_clock(sqlite):
+    sql = "select datetime() = datetime('now'), strftime('%H') = strftime('%H', 'now'), unixepoch() = unixepoch('now')"
+    assert sqlite.read(sql, tenant(timezone="Asia/Tokyo")) == [(1, 1, 1)]

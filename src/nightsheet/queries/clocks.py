@@ -5,6 +5,7 @@ compared with moves to its clock, and the result moves it at the end. Anything t
 gets it on the tenant's clock. So each time is moved once.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -35,6 +36,11 @@ def compared(node: exp.Expr | None) -> Sequence[exp.Expr]:
     if isinstance(node, exp.In) and node.expressions:
         return node.this, *node.expressions
     return ()
+
+
+def is_date_literal(node: exp.Expr) -> bool:
+    """Whether a node is a text that starts with a date. The tree has a time's colons blanked."""
+    return node.is_string and re.match(r"\d{4}-\d\d-\d\d", node.name) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,8 +88,11 @@ class Clocks:
     def _is_spelled_freely(self, operands: Sequence[exp.Expr]) -> bool:
         """Whether an SQLite DATE column, which may also hold 00:00:00, is compared with a date."""
         values = [self.lineage.value(operand) for operand in operands]
-        is_dates = self.statement.dialect is Dialect.SQLITE and all(value.clock is Clock.DATE for value in values)
-        return is_dates and any(value.origin for value in values) and not all(value.origin for value in values)
+        is_dates = self.statement.dialect is Dialect.SQLITE and all(
+            self.of(each) in (Clock.DATE, Clock.LOCAL) or is_date_literal(each) for each in operands
+        )
+        is_stored = [value.clock is Clock.DATE and value.origin for value in values]
+        return is_dates and any(is_stored) and not all(is_stored)
 
     def _counts_seconds(self, node: exp.Expr) -> bool:
         """Whether a time is used for the seconds since the epoch or since another, which no clock change alters."""
@@ -128,7 +137,7 @@ class Clocks:
 
     def _passes_unchanged(self, node: exp.Expr) -> bool:
         parent = node.parent
-        if parent is None or _counts_from_1970(node) or is_converted_by_author(node, self.statement, self.rules.zone):
+        if parent is None or _counts_from_1970(node) or is_converted_by_author(node, self.statement):
             return True
         if any(node is operand for operand in carried(parent, self.statement.dialect)):
             return self.of(parent) is self.of(node)

@@ -38,8 +38,7 @@ def naming_edits(statement: Statement, tables: Mapping[int, Table]) -> Iterator[
         if reference.cte:
             alias = "" if reference.alias else f" AS {dialect.name_sql(reference.name)}"
             yield replace(reference.name_span, names[id(reference.cte)] + alias)
-        else:
-            table = tables[id(reference.node)]
+        elif table := tables.get(id(reference.node)):
             yield replace(reference.name_span, dialect.name_sql(table.schema, table.name))
 
 

@@ -26,11 +26,11 @@ def conversion_of(node: exp.Expr | None) -> Conversion | None:
     return None
 
 
-def is_converted_by_author(node: exp.Expr, statement: Statement, source_zone: str) -> bool:
+def is_converted_by_author(node: exp.Expr, statement: Statement) -> bool:
     """Whether the query itself says which zone a stored time is in, so that it must arrive there unmoved."""
     while (parent := node.parent) and not isinstance(parent, exp.Query | exp.Predicate):
         if conversion := conversion_of(parent):
-            return node is conversion.time and _takes_as_stored(parent, conversion, statement, source_zone)
+            return node is conversion.time and _takes_as_stored(parent, conversion, statement)
         if isinstance(parent, exp.Cast) and not parent.to.is_type("timestamp", "datetime"):
             break
         node = parent
@@ -55,18 +55,11 @@ def gives_stored_time(
     return is_compared if time.find(exp.Column) else not isinstance(user, exp.Alias | exp.Select)
 
 
-def _takes_as_stored(node: exp.Expr, conversion: Conversion, statement: Statement, source_zone: str) -> bool:
-    token = statement.token_of(conversion.zone.unnest())
-    if token is None or call_name(node) == "convert_tz":
-        return True
-    is_first_of_two = conversion_of(_user_of(node)) is not None
-    if token.kind == "text" and not is_first_of_two and not _is_zone(conversion.zone, statement, source_zone):
-        raise statement.refusal(
-            conversion.time,
-            f"AT TIME ZONE {token.text} says that a time is stored in that zone, but the source's is {source_zone}; "
-            f"use local_time(...) or, if it is stored so, add AT TIME ZONE :tenant_timezone",
-        )
-    return token.text != ":tenant_timezone"
+def _takes_as_stored(node: exp.Expr, conversion: Conversion, statement: Statement) -> bool:
+    """A time that is said to be in the tenant's zone is put on the tenant's clock first."""
+    said = node.expressions[1] if call_name(node) == "convert_tz" else conversion.zone
+    token = statement.token_of(said.unnest())
+    return token is None or token.parameter != "tenant_timezone"
 
 
 def _is_zone(node: exp.Expr, statement: Statement, zone: str) -> bool:

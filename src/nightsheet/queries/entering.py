@@ -1,11 +1,13 @@
 """Sets a snapshot up for one tenant under each isolation model. What is set here ends with the snapshot."""
 
 import re
+from collections.abc import Sequence
 
 from nightsheet.errors import NightsheetError
 from nightsheet.queries.catalog.model import Table
 from nightsheet.queries.dialects import Dialect
-from nightsheet.queries.matching import is_plain_integer
+from nightsheet.queries.isolation import Chain
+from nightsheet.queries.matching import is_plain_integer, tenant_condition
 from nightsheet.queries.rules import Rules
 from nightsheet.settings import FILE, Source
 from nightsheet.sources.snapshot import Snapshot
@@ -62,6 +64,25 @@ def check_policy_reads_id(table: Table, tenant: Tenant) -> None:
                     f'the policy of "{table.label}" reads the tenant\'s id as a number, and "{tenant.id}" is not '
                     "written as one; mend the id in the tenant list"
                 )
+
+
+def check_spaces_are_meant(snapshot: Snapshot, dialect: Dialect, chains: Sequence[Chain], tenant: Tenant) -> None:
+    """Dropping spaces from a typed id could make it another tenant's, and keeping a stray one gives an empty report."""
+
+    def has_rows(tenant_id: str) -> bool:
+        return any(
+            snapshot.fetch(
+                f"select 1 from {dialect.name_sql(chain.table.schema, chain.table.name)} "
+                f"where {tenant_condition(chain, dialect.name_sql(chain.column.name), tenant_id, dialect)} limit 1"
+            )
+            for chain in chains
+        )
+
+    if tenant.doubt and not has_rows(tenant.id) and has_rows(tenant.id.strip()):
+        raise NightsheetError(
+            f'{tenant.doubt}: the id "{tenant.id}" has spaces around it, and the database has rows only for '
+            f'"{tenant.id.strip()}"; remove the spaces or, if these are two tenants, list both'
+        )
 
 
 def _enter_schema(snapshot: Snapshot, dialect: Dialect, tenant: Tenant) -> None:

@@ -52,7 +52,7 @@ def local_clock(moment: datetime, zone: ZoneInfo) -> datetime:
 
 
 def _parameter_edit(statement: Statement, token: Token) -> Edit:
-    name = token.text[1:]
+    name = token.parameter
 
     def make(_: str, inputs: Inputs) -> str:
         if name not in inputs.params:

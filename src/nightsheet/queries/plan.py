@@ -1,5 +1,6 @@
 """Everything about a query that is the same for each tenant and period, worked out once."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,12 +13,13 @@ from nightsheet.queries.confining import filter_edits, naming_edits
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Splicer
 from nightsheet.queries.functions import check_functions, words_of
-from nightsheet.queries.isolation import Confinement, confinement_of
+from nightsheet.queries.isolation import Chain, Confinement, confinement_of
 from nightsheet.queries.lineage import Lineage
 from nightsheet.queries.parameters import parameter_edits
 from nightsheet.queries.references import Reference
 from nightsheet.queries.results import alias_edits, result_hints
 from nightsheet.queries.rules import Rules
+from nightsheet.queries.sqlite_sorting import sorting_edits
 from nightsheet.queries.sqlite_times import compared_as_text
 from nightsheet.queries.statement import Statement
 from nightsheet.queries.time_calls import call_edits
@@ -39,8 +41,8 @@ class Plan:
     compared_as_text: frozenset[tuple[str, str]]
 
     @property
-    def filters_rows(self) -> bool:
-        return any(confinement.chain for confinement in self.tables.values())
+    def chains(self) -> list[Chain]:
+        return [confinement.chain for confinement in self.tables.values() if confinement.chain]
 
 
 @lru_cache(maxsize=1024)
@@ -65,7 +67,7 @@ def plan_for(statement: Statement, catalog: Catalog, rules: Rules, own_schema: s
     tables = {
         id(reference.node): _table(reference, catalog, rules, own_schema)
         for reference in statement.references
-        if not reference.cte
+        if not (reference.cte or _is_series(reference, catalog, own_schema))
     }
     confinements = {table: confinement_of(table, catalog, rules, own_schema) for table in tables.values()}
     chains = {node: chain for node, table in tables.items() if (chain := confinements[table].chain)}
@@ -77,11 +79,19 @@ def plan_for(statement: Statement, catalog: Catalog, rules: Rules, own_schema: s
         *naming_edits(statement, tables),
         *call_edits(clocks),
         *time_edits(clocks),
+        *(sorting_edits(clocks) if statement.dialect is Dialect.SQLITE else ()),
         *filter_edits(statement, lineage, chains, is_fenced),
     ]
     splicer = Splicer(statement.text, [*edits, *alias_edits(statement, edits)])
     as_text = frozenset(compared_as_text(clocks, tables) if statement.dialect is Dialect.SQLITE else ())
     return Plan(splicer, result_hints(statement, lineage), confinements, as_text)
+
+
+def _is_series(reference: Reference, catalog: Catalog, own_schema: str | None) -> bool:
+    """Whether a name is one of MariaDB's runs of numbers, such as seq_1_to_31, and no table."""
+    if catalog.dialect is not Dialect.MYSQL or not re.fullmatch(r"seq_[0-9]+_to_[0-9]+(_step_[0-9]+)?", reference.name):
+        return False
+    return not (catalog.table(reference.schema or own_schema, reference.name) or catalog.table(None, reference.name))
 
 
 def _table(reference: Reference, catalog: Catalog, rules: Rules, own_schema: str | None) -> Table:

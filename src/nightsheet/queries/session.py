@@ -13,7 +13,13 @@ from nightsheet.columns import Column, Hint, Result
 from nightsheet.errors import NightsheetError, TransientError, did_you_mean
 from nightsheet.queries.catalog.reading import dialect_of, look_up
 from nightsheet.queries.dialects import Dialect
-from nightsheet.queries.entering import check_policy_reads_id, check_tenant, enter, uses_ansi_quotes
+from nightsheet.queries.entering import (
+    check_policy_reads_id,
+    check_spaces_are_meant,
+    check_tenant,
+    enter,
+    uses_ansi_quotes,
+)
 from nightsheet.queries.plan import MissingTableError, Plan, plan_for, wanted_by
 from nightsheet.queries.results import LOCAL
 from nightsheet.queries.rules import Rules, rules_of
@@ -52,7 +58,7 @@ class TenantSession:
         self._unread: Iterator[pl.DataFrame] = iter(())
         enter(snapshot, self._dialect, rules, tenant)
         if self._dialect is Dialect.SQLITE:
-            add_sqlite_functions(snapshot.driver)
+            add_sqlite_functions(snapshot.driver, rules.zone)
 
     def read(self, sql: str, params: Params) -> Result:
         """The query's result on the tenant's rows."""
@@ -90,7 +96,7 @@ class TenantSession:
         another tenant's. Such an error is never shown: the query runs again behind a fence, which is slower.
         """
         plan = self._plan(sql)
-        if not plan.filters_rows or (self._rules.source, sql) in _always_fenced:
+        if not plan.chains or (self._rules.source, sql) in _always_fenced:
             return run(plan), False
         if self._dialect is Dialect.POSTGRESQL:
             self._snapshot.fetch("savepoint unfenced")
@@ -120,6 +126,7 @@ class TenantSession:
         if rules.isolation == "rls":
             for table in plan.tables:
                 check_policy_reads_id(table, self._tenant)
+        check_spaces_are_meant(self._snapshot, self._dialect, plan.chains, self._tenant)
         for name, column in plan.compared_as_text:
             require_text_times(self._snapshot, name, column)
         return plan

@@ -1,24 +1,25 @@
 """SQLite has no type for times and knows no zones. It keeps text, in several spellings."""
 
-import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from sqlglot import exp
 
 from nightsheet.errors import NightsheetError
 from nightsheet.queries.catalog.model import Table
-from nightsheet.queries.clocks import Clocks, compared
+from nightsheet.queries.clocks import Clocks, compared, is_date_literal
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Edit, Inputs
 from nightsheet.queries.syntax import span_of
 from nightsheet.queries.values import Clock
 from nightsheet.sources.snapshot import Snapshot
 
+BY_TIME = "by_time"
+
 _TIMES = (Clock.ZONED, Clock.DATE, Clock.LOCAL)
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SAMPLED_ROWS = 20
 
 
@@ -28,8 +29,26 @@ def sqlite_moved(sql: str, old: str, new: str, zone_of_dates: str | None = None)
     return f"in_zone({sql}, {zones})"
 
 
-def add_sqlite_functions(connection: sqlite3.Connection) -> None:
+def sqlite_respelled(sql: str, zone: str, zone_of_dates: str | None = None) -> str:
+    """As `sqlite_moved` within one zone. The two usual spellings are spared a call into Python."""
+    usual = f"WHEN {sql} LIKE '____-__-__ __:__:__' THEN {sql}"
+    if zone_of_dates in (None, zone):
+        usual += f" WHEN {sql} LIKE '____-__-__' THEN {sql} || ' 00:00:00'"
+    return f"CASE {usual} ELSE {sqlite_moved(sql, zone, zone, zone_of_dates)} END"
+
+
+def add_sqlite_functions(connection: sqlite3.Connection, source_zone: str) -> None:
+    def by_time(left: str, right: str) -> int:
+        if not (len(left) == len(right) <= len("YYYY-MM-DD HH:MM:SS") and left[10:11] == right[10:11]):
+            left, right = respelled(left), respelled(right)
+        return (left > right) - (left < right)
+
+    @lru_cache(maxsize=64)
+    def respelled(text: str) -> str:
+        return str(_in_zone(text, source_zone, source_zone, source_zone))
+
     connection.create_function("in_zone", 4, _in_zone, deterministic=True)
+    connection.create_collation(BY_TIME, by_time)
 
 
 def _in_zone(value: str | float | bytes | None, old: str, new: str, zone_of_dates: str) -> str | float | bytes | None:
@@ -72,7 +91,7 @@ def index_range(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
         bounds += [f"{bare} < ifnull(date({inputs.text(upper)}, '+{hours + 24} hours'), 'z')"] if has_upper else []
         return f"({' AND '.join(bounds)} AND {text})"
 
-    if all(clocks.of(other) in _TIMES or (other.is_string and _ISO_DATE.match(other.name)) for other in others):
+    if all(clocks.of(other) in _TIMES or is_date_literal(other) for other in others):
         yield Edit((first[0], last[1]), make)
 
 

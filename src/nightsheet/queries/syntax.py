@@ -31,6 +31,8 @@ _SPANNED_RULES = tuple(
 )
 # sqlglot backtracks, which doubles its work at each level of some nestings, such as date(date(...)).
 _SPARE_STEPS, _STEPS_PER_TOKEN = 30_000, 20
+# Reserved words that sqlglot does not know everywhere, as in GROUP BY x DESC. No edit depends on a direction.
+_MYSQL_WORDS = {"asc": "", "desc": "", "distinctrow": "distinct"}
 _COMMON_SYMBOL = re.compile(r"[-+*/%=<>!~^&|(),.;:\[\]]|<=|>=|<>|!=|\|\||::|=>|:=")
 
 
@@ -74,13 +76,15 @@ def _masked(tokens: Sequence[Token], dialect: Dialect) -> str:
     """One line, with each token at its own offset, and nothing left that sqlglot could split in another way."""
     pieces = []
     end = 0
-    for token in tokens:
+    for index, token in enumerate(tokens):
         text = token.text
         if token.kind in ("text", "parameter"):
             text = "'" + re.sub(r"[^\w +%-]", " ", text[1:-1]) + "'"
         elif token.kind == "quoted":
             quote = dialect.name_sql("")[0]
             text = quote + re.sub(r'["`\r\n]', "_", text[1:-1]) + quote
+        elif dialect is Dialect.MYSQL and token.key in _MYSQL_WORDS and tokens[index - 1].key != ".":
+            text = _MYSQL_WORDS[token.key].ljust(len(text))
         elif token.kind == "word":
             text = text.replace("$", "_")
         elif token.kind == "symbol" and not _COMMON_SYMBOL.fullmatch(text):

@@ -56,7 +56,7 @@ def _mysql_call(clocks: Clocks, node: exp.Expr, name: str) -> Iterator[Edit]:
     span, arguments = clocks.statement.span, node.expressions
     if name == "convert_tz" and len(arguments) == 3:
         yield Edit(span(node), _convert_tz(clocks, node))
-    elif name not in (*_MYSQL_NOW, "from_unixtime") or is_converted_by_author(node, clocks.statement, "UTC"):
+    elif name not in (*_MYSQL_NOW, "from_unixtime") or is_converted_by_author(node, clocks.statement):
         return
     elif name in _MYSQL_NOW:
         form = _MYSQL_NOW[name]
@@ -79,12 +79,15 @@ def _mysql_call(clocks: Clocks, node: exp.Expr, name: str) -> Iterator[Edit]:
 def _convert_tz(clocks: Clocks, node: exp.Expr) -> Callable[[str, Inputs], str]:
     """Zones given by name work also where the server has no zone tables, and would answer NULL."""
     spans = [clocks.statement.span(argument) for argument in node.expressions]
+    # A TIMESTAMP is an instant. The zone that it is said to be in is that of the author's own session.
+    is_instant = clocks.of(node.expressions[0]) is Clock.UTC and not clocks.needed(node.expressions[0])
 
-    def make(text: str, inputs: Inputs) -> str:
+    def make(_: str, inputs: Inputs) -> str:
         time, *written = (inputs.text(span) for span in spans)
+        written[0] = "'+00:00'" if is_instant else written[0]
         names = [name.strip("'\"") for name in written]
         if not any(name[:1].isalpha() and name != quoted for name, quoted in zip(names, written, strict=True)):
-            return text
+            return f"CONVERT_TZ({time}, {', '.join(written)})"
         try:
             old, new = ("UTC" if name in ("+00:00", "+0:00") else parse_zone(name) for name in names)
         except ValueError:
@@ -120,3 +123,11 @@ def _sqlite_call(clocks: Clocks, node: exp.Expr, name: str) -> Iterator[Edit]:
         elif words[:1] == ["unixepoch"]:
             yield from_utc(time, "datetime({}, 'unixepoch')")
             yield replace(statement.span(modifiers[0]), "'+0 days'")
+    elif name in SQLITE_TIME_CALLS and name != "unixepoch":  # with no time, as in date(), it takes the current one
+        head = "{}, " if node.expressions else "{}"
+
+        def make(text: str, inputs: Inputs) -> str:
+            return f"{head.format(text[:-1])}{sqlite_moved('CURRENT_TIMESTAMP', 'UTC', inputs.tenant.timezone)})"
+
+        if [each.name for each in node.expressions] != ["%s"]:
+            yield Edit(statement.span(node), make)

@@ -11,12 +11,13 @@ from nightsheet.queries.clocks import Clocks, compared
 from nightsheet.queries.dialects import Dialect
 from nightsheet.queries.edits import Edit, Inputs
 from nightsheet.queries.parameters import local_clock, wall_clock_sql
-from nightsheet.queries.sqlite_times import index_range, sqlite_moved
+from nightsheet.queries.sqlite_times import index_range, sqlite_moved, sqlite_respelled
 from nightsheet.queries.values import AS_STORED, Clock
 from nightsheet.queries.zones import mysql_moved, postgresql_zone
 
 # Such as 0000-00-00 and 9999-12-31, which stand for "never" on every clock.
 _NO_REAL_TIME = re.compile(r"(0\d\d\d|1[0-8]\d\d|9999)-|$")
+_TIME_IN_DIGITS = re.compile(r"(19|20)\d{6}(\d{6})?")
 _NOT_VALUES = (exp.Identifier, exp.Alias, exp.Star, exp.Select, exp.SetOperation, exp.Var, exp.DataType, exp.If)
 _HOLD_QUERIES = (exp.From, exp.Join, exp.Lateral, exp.Subquery, exp.SetOperation, exp.CTE, exp.Any, exp.All, exp.Exists)
 
@@ -46,9 +47,9 @@ def _move(clocks: Clocks, node: exp.Expr, needed: Clock) -> Iterator[Edit]:
     if clock is needed and dialect is not Dialect.SQLITE:
         return
     token = clocks.statement.token_of(node.unnest())
-    parameter = token.text[1:] if token and token.kind == "parameter" else ""
-    is_column = isinstance(node, exp.Column)
-    is_marker = not parameter and (node.is_number or (node.is_string and bool(_NO_REAL_TIME.match(node.name))))
+    parameter = token.parameter if token else ""
+    is_number = node.is_number and not (dialect is Dialect.MYSQL and _TIME_IN_DIGITS.fullmatch(node.name))
+    is_marker = not parameter and (is_number or (node.is_string and bool(_NO_REAL_TIME.match(node.name))))
     if is_marker and dialect is not Dialect.SQLITE:
         return
 
@@ -68,10 +69,10 @@ def _move(clocks: Clocks, node: exp.Expr, needed: Clock) -> Iterator[Edit]:
                 return text if old == local == new else _postgresql_moved(text, old, new, needed)
             case Dialect.MYSQL:
                 return mysql_moved(text, old, new)
-        moved = sqlite_moved(text, old, new, local if clock is Clock.TEXT else None)
-        if old == new and is_column:  # the usual spelling is spared a call into Python
-            return f"CASE WHEN {text} LIKE '____-__-__ __:__:__' THEN {text} ELSE {moved} END"
-        return moved
+        zone_of_dates = local if clock is Clock.TEXT else None
+        if old == new and isinstance(node, exp.Column):
+            return sqlite_respelled(text, new, zone_of_dates)
+        return sqlite_moved(text, old, new, zone_of_dates)
 
     yield Edit(clocks.statement.span(node), make)
 
@@ -103,7 +104,7 @@ def _comparison_checks(clocks: Clocks, comparison: exp.Expr) -> Iterator[Edit]:
             problem = f"a number is compared with {token.text}; if it counts seconds since 1970, use {remedy}"
             raise statement.refusal(comparison, problem)
         if any(value.clock is Clock.DATE for value in values):
-            yield Edit((token.start, token.end), _whole_day_check(clocks, comparison, token.text[1:]))
+            yield Edit((token.start, token.end), _whole_day_check(clocks, comparison, token.parameter))
 
 
 def _whole_day_check(clocks: Clocks, comparison: exp.Expr, parameter: str) -> Callable[[str, Inputs], str]:

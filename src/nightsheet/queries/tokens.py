@@ -45,6 +45,13 @@ class Token(NamedTuple):
     def is_name(self) -> bool:
         return self.kind in ("word", "quoted")
 
+    @property
+    def parameter(self) -> str:
+        """The name of the parameter that a token stands for, if any."""
+        if self.kind != "parameter":
+            return ""
+        return "tenant_timezone" if self.text.startswith("@@") else self.text[1:]
+
     def name(self, dialect: Dialect) -> str:
         """The name that a word or a quoted name stands for."""
         name = self.text if self.kind == "word" else self.text[1:-1].replace(self.text[-1] * 2, self.text[-1])
@@ -100,6 +107,7 @@ def _pattern(dialect: Dialect, ansi_quotes: bool) -> re.Pattern[str]:
     word = f"{_LETTER}{_WORD_PART}*"
     comment = r"--[^\r\n]*"
     symbol = _SYMBOL
+    parameter = r"(?<![\w)\]]):[^\W\d]\w*"
     match dialect:
         case Dialect.POSTGRESQL:
             dollars = rf"(?P<tag>\$(?:{_LETTER}(?:{_LETTER}|[0-9])*)?\$).*?(?P=tag)"
@@ -112,6 +120,7 @@ def _pattern(dialect: Dialect, ansi_quotes: bool) -> re.Pattern[str]:
             quoted = _BACKTICKED + (f"|{_DOUBLE_QUOTED}" if ansi_quotes else "")
             word += f"|[0-9]+(?![eE][-+]?[0-9]){word}"  # 2024_sales is a name
             comment = r"(?:#|--(?=[\x00-\x20]|$))[^\r\n]*"
+            parameter += r"|(?i:@@(?:session\.)?time_zone)(?![\w$.])"
         case Dialect.SQLITE:
             text = f"[xX]?{_PLAIN_TEXT}"
             quoted = rf"{_DOUBLE_QUOTED}|{_BACKTICKED}|\[[^\]]*\]"
@@ -121,7 +130,7 @@ def _pattern(dialect: Dialect, ansi_quotes: bool) -> re.Pattern[str]:
         "quoted": quoted,
         "number": f"(?>{_NUMBER})(?!{_WORD_PART})",
         "word": word,
-        "parameter": r"(?<![\w)\]]):[^\W\d]\w*",
+        "parameter": parameter,
         "symbol": symbol,
     }
     return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.DOTALL)

@@ -1,0 +1,97 @@
+"""The edits by which SQLite sorts and groups stored times as times, however each is spelled.
+
+None of them changes a value that a query passes on, so what it takes from a column is still equal to that column.
+"""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from nightsheet.queries.clocks import Clocks, compared
+from nightsheet.queries.edits import Edit, append, replace
+from nightsheet.queries.sqlite_times import BY_TIME, sqlite_respelled
+from nightsheet.queries.syntax import call_name
+from nightsheet.queries.values import DATE, Clock, Value
+
+
+def sorting_edits(clocks: Clocks) -> Iterator[Edit]:
+    for node in clocks.statement.tree.find_all(exp.Condition, exp.Subquery):
+        if _is_key(node):
+            yield from _key_edits(clocks, node)
+        elif _is_matched(clocks, node) and _is_as_spelled(clocks.lineage.value(node)) and not clocks.needed(node):
+            yield _collated(clocks, node)
+
+
+def _is_as_spelled(value: Value) -> bool:
+    return value.clock is Clock.STORED or (value.clock is Clock.DATE and value is not DATE)
+
+
+def _collated(clocks: Clocks, node: exp.Expr) -> Edit:
+    return append(clocks.statement.span(node), f" COLLATE {BY_TIME}")
+
+
+def _is_key(node: exp.Expr) -> bool:
+    is_counted = isinstance(node.parent, exp.Distinct) and call_name(node.parent.parent) == "count"
+    return is_counted or isinstance(node.parent, exp.Ordered | exp.Group) or node.arg_key == "partition_by"
+
+
+def _key_edits(clocks: Clocks, key: exp.Expr) -> Iterator[Edit]:
+    """Respelling takes one call into Python for a row, and the collation one for each comparison."""
+    statement, zone = clocks.statement, clocks.rules.zone
+    query, position = key.find_ancestor(exp.Select, exp.SetOperation), _position(clocks, key)
+    if query is None or position is None:
+        if _is_as_spelled(clocks.lineage.value(key)):
+            yield Edit(statement.span(key), lambda text, _: sqlite_respelled(text, zone))
+    elif _is_as_spelled(clocks.lineage.outputs(query)[position].value):
+        meant = query.expressions[position] if isinstance(query, exp.Select) and not query.is_star else None
+        if isinstance(meant, exp.Alias):
+            span = statement.span(meant.this)
+            yield Edit(statement.span(key), lambda _, inputs: sqlite_respelled(inputs.text(span), zone))
+        elif isinstance(meant, exp.Column) and not meant.db:
+            yield replace(statement.span(key), sqlite_respelled(statement.text[slice(*statement.span(meant))], zone))
+        else:
+            yield _collated(clocks, key)
+
+
+def _position(clocks: Clocks, key: exp.Expr) -> int | None:
+    """Which of its query's columns a key stands for, if it gives that column's number or name."""
+    clause = key.parent.parent if isinstance(key.parent, exp.Ordered) else key.parent
+    query = clause.parent if clause else None
+    if not isinstance(query, exp.Select | exp.SetOperation):
+        return None
+    names = [output.name for output in clocks.lineage.outputs(query)]
+    if key.is_int:
+        return int(key.name) - 1 if 0 < int(key.name) <= len(names) else None
+    if not isinstance(key, exp.Column) or not isinstance(clause, exp.Order):
+        return None
+    name = clocks.statement.name_of(key.this)
+    if isinstance(query, exp.SetOperation) and name not in names and not query.is_star:
+        names = [each.unalias().name.lower() for each in query.selects]
+    is_alias = not key.table and any(each.alias.lower() == name for each in query.selects)
+    return names.index(name) if name in names and (is_alias or isinstance(query, exp.SetOperation)) else None
+
+
+def _is_matched(clocks: Clocks, node: exp.Expr) -> bool:
+    """Whether a value is set against others where no index could serve."""
+    parent = node.parent.parent if isinstance(node.parent, exp.Alias) else node.parent
+    if isinstance(parent, exp.Select):
+        is_output = (node.parent if isinstance(node.parent, exp.Alias) else node).arg_key == "expressions"
+        return is_output and not node.is_star and _is_set(parent)
+    if isinstance(parent, exp.Case) or (isinstance(parent, exp.In) and parent.args.get("query")):
+        return node.arg_key == "this"
+    if isinstance(parent, exp.Is):
+        return not isinstance(parent.expression, exp.Null | exp.Column)
+    if operands := compared(parent):
+        origins = [clocks.lineage.value(operand).origin for operand in operands]
+        return all(origins) and len({origin[0] for origin in origins if origin}) == 1
+    return isinstance(parent, exp.Distinct) or call_name(parent) in ("min", "max", "nullif")
+
+
+def _is_set(select: exp.Select) -> bool:
+    """Whether the rows of a SELECT lose their repeats or are searched by IN."""
+    query: exp.Expr = select
+    while isinstance(query.parent, exp.SetOperation | exp.Subquery):
+        query = query.parent
+        if query.args.get("distinct"):
+            return True
+    return bool(select.args.get("distinct")) or query.arg_key == "query"
