@@ -25,7 +25,8 @@ def build(request: Request, read: Read, out: BinaryIO, scratch: Path) -> Written
     report = request.report
     tables = [table_data(table, read) for table in report.tables]
     if (path := request.template()) is None:
-        return write_plain(out, tables, _about(request), report.title, scratch)
+        title = f"{report.title}: {request.tenant.name}, {request.period.label}"
+        return write_plain(out, tables, _about(request), title, scratch)
     template = load_template(path)
     values = dict(request.placeholders)
     for query in report.values:

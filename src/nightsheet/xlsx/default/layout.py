@@ -144,4 +144,4 @@ def set_up_printing(sheet: Worksheet, wide: bool) -> None:
     sheet.page_setup.orientation = "landscape" if wide else "portrait"
     sheet.page_margins.left = sheet.page_margins.right = 0.5
     assert sheet.oddFooter is not None
-    sheet.oddFooter.left.text, sheet.oddFooter.center.text, sheet.oddFooter.right.text = "{{title}}", "&A", "&P / &N"
+    sheet.oddFooter.left.text, sheet.oddFooter.right.text = "{{title}}", "&A, &P / &N"

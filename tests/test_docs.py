@@ -1,0 +1,90 @@
+"""The manual agrees with the program."""
+
+import re
+import tomllib
+from typing import get_args, get_origin
+
+import pytest
+from pydantic import BaseModel
+from typer.main import get_command
+
+from nightsheet.cli.main import app
+from nightsheet.reports.definition import Report
+from nightsheet.schedules.task import Task
+from nightsheet.settings import Settings
+from tests.support.needs import REPOSITORY
+
+DOCS = REPOSITORY / "docs"
+PAGES = [*REPOSITORY.glob("*.md"), *DOCS.glob("*.md")]
+ON_OTHER_PAGES = {
+    "web": "web",
+    "s3": "storage",
+    **dict.fromkeys(("email", "webhooks", "copies", "operators"), "delivery"),
+}
+
+
+def rows_under(heading):
+    section = (DOCS / "reference.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return dict(re.findall(r"^\| `([^`]+)` \|([^|]*)\|", section, re.MULTILINE))
+
+
+def commands(group, path=()):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, (*path, name))
+        else:
+            yield " ".join((*path, name)), command
+
+
+def keys(model, prefix=""):
+    for name, field in model.model_fields.items():
+        types = (field.annotation, *get_args(field.annotation))
+        inner = next(
+            (one for one in types if not get_origin(one) and isinstance(one, type) and issubclass(one, BaseModel)), None
+        )
+        if inner:
+            yield from keys(inner, f"{prefix}{name}.{'NAME.' * (get_origin(field.annotation) is dict)}")
+        elif not field.exclude:
+            yield prefix + name
+
+
+def test_the_reference_has_every_command_with_its_options_and_no_other():
+    expected = {}
+    for name, command in commands(get_command(app)):
+        arguments = [one.metavar for one in command.params if one.param_type_name == "argument"]
+        options = {flag for one in command.params for flag in one.opts + one.secondary_opts if flag.startswith("--")}
+        expected[" ".join([name, *arguments])] = options - {"--workspace"}
+        assert f"nightsheet {name}" in command.help, f"{name} has no example"
+    assert {usage: set(re.findall("`(.+?)`", cell)) for usage, cell in rows_under("Commands").items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("heading", "model", "least"),
+    [
+        ("nightsheet.toml", Settings, 'root = "."\n'),
+        ("reports/NAME.toml", Report, 'name = "r"\ntitle = "R"\ntables = [{ name = "T", sql = "select 1" }]\n'),
+        ("tasks/NAME.toml", Task, 'name = "t"\n'),
+    ],
+)
+def test_the_reference_has_every_key_with_its_default_and_no_other(heading, model, least):
+    rows = rows_under(heading)
+    assert set(rows) == {key for key in keys(model) if key.split(".")[0] not in ON_OTHER_PAGES}
+    stated = "".join(f"{key} = {cell.strip(' `')}\n" for key, cell in rows.items() if "`" in cell)
+    unstated = "sources.NAME = {}" * (model is Settings)
+    assert model(**tomllib.loads(least + stated)) == model(**tomllib.loads(least + unstated))
+
+
+def test_the_other_settings_are_on_their_pages():
+    for table, *_, key in (key.split(".") for key in keys(Settings) if key.split(".")[0] in ON_OTHER_PAGES):
+        text = "".join((DOCS / f"{page}.md").read_text() for page in {ON_OTHER_PAGES[table], "storage"})
+        assert re.search(rf"`{key}\b|^{key} =", text, re.MULTILINE), f"{table}.{key}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
