@@ -9,7 +9,7 @@ column (a zero date, a word among SQLite's numbers) travels beside those that do
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -63,11 +63,15 @@ class Hint:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The batches can be read once, and none is empty. `zone` is the tenant's, for timestamps that name another."""
+    """The batches can be read once, and none is empty. `zone` is the tenant's, for timestamps that name another.
+
+    Once they are read, `notes` tells what the source had to change.
+    """
 
     columns: tuple[Column, ...]
     batches: Iterator["pl.DataFrame"]
     zone: str | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 def value_field(index: int) -> str:

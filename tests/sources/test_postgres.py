@@ -80,6 +80,13 @@ def test_each_type_reaches_its_cell(pg, postgres, odd):
     assert dict(zip(CELLS, pg.cells(f"select {', '.join(CELLS)}", zone="Asia/Tokyo")[0], strict=True)) == CELLS
 
 
+def test_intervals_with_months_are_noted(pg):
+    with pg.snapshot() as snapshot:
+        result = snapshot.read("select unnest('{1 mon, -1 year, 45 days, null}'::interval[]) as age")
+        assert [age and age.days for (age,) in python_rows(result)] == [30, -366, 45, None]
+    assert result.notes == ['column "age": 2 intervals with a month counted as 30 days']
+
+
 def test_declared_digits_are_described(pg):
     with pg.snapshot() as snapshot:
         columns = snapshot.columns("select 1::numeric(12,3) as a, 1.5 * 2 as b")

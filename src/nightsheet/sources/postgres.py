@@ -18,8 +18,8 @@ from psycopg.waiting import Wait
 from sqlalchemy import URL, Engine, create_engine
 
 from nightsheet.batches import frame_of, padded
-from nightsheet.columns import BATCH_BYTES, NUMBERS, Column, Hint, Result, batch_rows
-from nightsheet.sources.postgres_types import Field, field_of, unknown_types
+from nightsheet.columns import BATCH_BYTES, NUMBERS, Column, Hint, Kind, Result, batch_rows
+from nightsheet.sources.postgres_types import HAD_MONTHS, Field, field_of, unknown_types
 from nightsheet.sources.reader import CONNECT_TIMEOUT, POOL, Fault, Reader
 from nightsheet.spelling import Clock, parse
 
@@ -97,7 +97,8 @@ class PostgresReader(Reader):
             for field, hint in zip(fields, padded(hints, len(fields)), strict=True)
         ]
         columns = tuple(field.column for field in fields)
-        return Result(columns, self._batches(columns, clocks), self.zone)
+        notes: list[str] = []
+        return Result(columns, self._batches(columns, clocks, notes), self.zone, notes)
 
     def columns(self, sql: str, hints: Sequence[Hint]) -> tuple[Column, ...]:
         return tuple(field.column for field in self._describe(sql))
@@ -134,14 +135,23 @@ class PostgresReader(Reader):
             arrays = {oid for (oid,) in found}
         return [field_of(described, index, arrays) for index in range(described.nfields)]
 
-    def _batches(self, columns: Sequence[Column], clocks: Sequence[Clock]) -> Iterator[pl.DataFrame]:
+    def _batches(self, columns: Sequence[Column], clocks: Sequence[Clock], notes: list[str]) -> Iterator[pl.DataFrame]:
+        with_months = {index: 0 for index, column in enumerate(columns) if column.kind is Kind.INTERVAL}
         schema = {str(index): pl.String for index in range(len(columns))}
         for csv in self._copied(",".join(schema).encode() + b"\n", batch_rows(len(columns))):
             texts = pl.read_csv(csv, schema=schema).rechunk().get_columns()
+            for index in with_months:
+                with_months[index] += int(texts[index].str.starts_with(HAD_MONTHS).sum())
+                texts[index] = texts[index].str.strip_prefix(HAD_MONTHS)
             yield frame_of(
                 (text, None) if column.kind in NUMBERS else parse(text, column.kind, clock)
                 for text, column, clock in zip(texts, columns, clocks, strict=True)
             )
+        notes += (
+            f'column "{columns[index].name}": {count:,} interval{"s" * (count > 1)} with a month counted as 30 days'
+            for index, count in with_months.items()
+            if count
+        )
 
     def _copied(self, header: bytes, most: int) -> Iterator[bytes]:
         """Runs of whole rows. The header keeps polars from taking a first value for a byte-order mark or for gzip."""

@@ -8,9 +8,14 @@ from psycopg.pq.abc import PGresult
 
 from nightsheet.columns import Column, Kind
 
+HAD_MONTHS = "~"  # before an interval whose length in hours is only a convention
 _SECONDS = "extract(epoch from {})"
 # In hours, minutes and seconds. One too long for that keeps its own spelling, and becomes text.
-_INTERVAL = f"case when abs({_SECONDS}) < 1e11 then make_interval(secs => {_SECONDS}) else {{}} end"
+_INTERVAL = (
+    f"case when abs({_SECONDS}) < 1e11 "
+    f"then case when date_trunc('month', {{}}) = interval '0' then '' else '{HAD_MONTHS}' end "
+    f"|| make_interval(secs => {_SECONDS})::text else {{}}::text end"
+)
 _TYPES = {
     "bool": (Kind.BOOLEAN, "{}"),
     "int2": (Kind.INTEGER, "{}"),

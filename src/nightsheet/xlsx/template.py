@@ -73,7 +73,7 @@ def fill_template(
             body.widths = {
                 index: width for index, at in body.sources.items() if at in styles and (width := styles[at].width)
             }
-            notes += (f"table {table.name}, {note}" for note in rules.notes())
+            notes += (f"table {table.name}, {note}" for note in (*result.notes, *rules.notes()))
         write_workbook(out, job, blueprint, images)
     return Written(sum(body.rows for body in job.bodies.values()), notes)
 

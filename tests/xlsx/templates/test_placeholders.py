@@ -92,3 +92,20 @@ def test_an_unknown_placeholder_names_its_cell_and_the_nearest(path):
     with pytest.raises(NightsheetError) as error:
         fill(path, values={"tenant.name": "Acme"})
     assert str(error.value) == "template.xlsx, Report!B4: {{tenant.nmae}} is unknown; did you mean {{tenant.name}}?"
+
+
+def test_a_note_is_filled(path):
+    with design(path) as (_, sheet):
+        sheet.write_comment("A1", "Ask {{tenant.name}}")
+    assert found(fill(path, values={"tenant.name": "R&D <1>"}), "xl/comments1.xml", "t") == ["Ask R&D <1>"]
+
+
+@pytest.mark.parametrize(
+    ("name", "address", "cause"),
+    [("{{tenant.id}}", "", "the sheet's name"), ("Links", "{{tenant.id}}", "the address of a link")],
+)
+def test_a_placeholder_that_would_stay_unfilled_is_refused(path, name, address, cause):
+    with design(path) as (book, _):
+        book.add_worksheet(name).write_url("A1", f"https://example.com/{address}", string="Portal")
+    with pytest.raises(NightsheetError, match=f"is in {cause}"):
+        fill(path, values={"tenant.id": "acme"})

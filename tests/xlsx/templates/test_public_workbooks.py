@@ -31,8 +31,8 @@ DRAWN = (
 )
 BEYOND_LIBREOFFICE = "poi_StructuredReferences.xlsx"  # it cannot read the backslash in that Table's name
 REFUSED = {
-    # Its cells hold another tool's placeholders, such as {{item.Company}}, which would reach tenants unfilled.
-    "cxr_tLists1_cell_setting.xlsx": "is unknown",
+    # Its cells and links hold another tool's placeholders, such as {{item.Company}}, which would reach tenants unfilled.
+    "cxr_tLists1_cell_setting.xlsx": "is in the address of a link",
 }
 
 

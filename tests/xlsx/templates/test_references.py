@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support.designs import SAMPLE, SHEET, add_table, cells, design, fill, found, rewrite, sales
+from tests.support.designs import SAMPLE, SHEET, add_table, cells, design, fill, found, parts, rewrite, sales
 from tests.support.workbooks import assert_valid
 
 CHART, DRAWING, WORKBOOK = "xl/charts/chart1.xml", "xl/drawings/drawing1.xml", "xl/workbook.xml"
@@ -200,3 +200,15 @@ def test_no_layout_loses_a_cell_or_gets_a_wrong_sum(path, seed):
     assert sum(value for value in shown if isinstance(value, int)) == sum(
         value for value in expected if isinstance(value, int)
     )
+
+
+def test_a_drawing_that_is_tied_to_no_cell_makes_way_too(path):
+    with design(path) as (_, sheet):
+        add_sales(sheet)
+        sheet.insert_textbox("B8", "Thank you")
+    xml = parts(path)[DRAWING].decode()
+    place = '<xdr:absoluteAnchor><xdr:pos x="700000" y="1340000"/><xdr:ext cx="900000" cy="400000"/>'
+    rewrite(path, DRAWING, xml[xml.index("<xdr:twoCellAnchor") : xml.index("<xdr:sp ")], place)
+    rewrite(path, DRAWING, "twoCellAnchor", "absoluteAnchor")
+    assert_valid(out := fill(path, sales(10)))
+    assert [found(out, DRAWING, tag) for tag in ("col", "row", "rowOff")] == [["1"], ["14"], ["6500"]]

@@ -3,7 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from urllib.parse import unquote
 
+from nightsheet.errors import NightsheetError
+from nightsheet.placeholders import PLACEHOLDER
 from nightsheet.xlsx.archive import Packed, pack
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.fill.pictures import make_room, picture_part
@@ -11,13 +14,15 @@ from nightsheet.xlsx.fill.placeholders import find_placeholders, lone_key
 from nightsheet.xlsx.fill.slots import Slot, read_slot
 from nightsheet.xlsx.formulas.text import Formula, parse
 from nightsheet.xlsx.layout.follow import follow_part, names_other_cells
-from nightsheet.xlsx.layout.inventory import chart_formulas, formulas_in, left_to_excel, plan_sheet
+from nightsheet.xlsx.layout.inventory import chart_formulas, formulas_in, left_to_excel, plan_sheet, repeated_use
 from nightsheet.xlsx.layout.moves import Moves
+from nightsheet.xlsx.layout.readers import settled_sheets, summed_columns
 from nightsheet.xlsx.layout.refusals import refuse_wrong_formulas, single_rows
 from nightsheet.xlsx.layout.shifts import Step
+from nightsheet.xlsx.package.anchors import anchor_to_cells
 from nightsheet.xlsx.package.parts import ROOT, links_part
 from nightsheet.xlsx.package.tables import Table
-from nightsheet.xlsx.package.workbook import Workbook
+from nightsheet.xlsx.package.workbook import Sheet, Workbook
 from nightsheet.xlsx.package.xml import every, local_name
 from nightsheet.xlsx.scrub.charts import remove_chart_caches
 from nightsheet.xlsx.scrub.pivots import reset_pivots
@@ -37,6 +42,8 @@ class Blueprint:
     steps: Mapping[str, tuple[Step, ...]]
     left_to_excel: Mapping[str, list[Area]]
     names: Mapping[tuple[str | None, str], Formula]
+    summed: Mapping[str, Mapping[int, str]]  # by Table and column, a formula that adds it up
+    settled: frozenset[Sheet]  # those whose cells are the same for every tenant
     chart_formulas: tuple[Formula, ...]
     placeholders: Mapping[str, str]  # where each name first stands
     lone_keys: tuple[str, ...]
@@ -52,6 +59,8 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
     package = workbook.package
     slots = {table.name: read_slot(workbook, table) for table in filled}
     remarks = list(reset_pivots(workbook))
+    for table in filled:
+        anchor_to_cells(workbook, workbook.sheet_of(table))
     remove_sample_rows(workbook, filled)
     remove_chart_caches(workbook, filled)
     remove_traces(workbook)
@@ -59,11 +68,14 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
     package.prune()
 
     uses = list(formulas_in(workbook))
+    for slot in slots.values():
+        uses += (repeated_use(workbook, slot.table, index, own.first) for index, own in slot.calculations.items())
     steps = {sheet.name: plan_sheet(workbook, sheet, filled, uses) for sheet in workbook.sheets}
     refuse_wrong_formulas(workbook, filled, steps, uses)
     remarks += single_rows(workbook, filled, uses)
 
     owners = dict(_known_parts(workbook))
+    _refuse_stray_placeholders(workbook, owners)
     found = [*_in_cells(workbook), *_in_parts(workbook, owners)]
     with_placeholders = frozenset(part for part, _, _ in found)
     places: dict[str, str] = {}
@@ -73,8 +85,9 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         (workbook.scope(element), element.attrib["name"]): parse(element.text or "")
         for element in every(package.xml(workbook.part), "definedName")
     }
-    with_formulas = {sheet.part for sheet in workbook.sheets if any(cell.formula for cell in sheet.grid.cells.values())}
-    changing = {*with_placeholders, *with_pictures, *with_formulas, *([workbook.part] if names else [])}
+    settled = settled_sheets(workbook, filled, names)
+    unsettled = (sheet.part for sheet in workbook.sheets if sheet not in settled)
+    changing = {*with_placeholders, *with_pictures, *unsettled, *([workbook.part] if names else [])}
     editable = {
         part: sheet
         for part, sheet in owners.items()
@@ -91,6 +104,8 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         steps=steps,
         left_to_excel={sheet.name: left_to_excel(workbook, sheet) for sheet in workbook.sheets},
         names=names,
+        summed={table.name: dict(summed_columns(workbook, table, uses)) for table in filled},
+        settled=settled,
         chart_formulas=tuple(chart_formulas(workbook)),
         placeholders=places,
         lone_keys=tuple(dict.fromkeys(filter(None, map(lone_key, cells)))),
@@ -117,6 +132,19 @@ def _known_parts(workbook: Workbook) -> Iterator[tuple[str, str | None]]:
                 yield links_part(part), sheets.get(tab)
 
 
+def _refuse_stray_placeholders(workbook: Workbook, owners: Mapping[str, str | None]) -> None:
+    for tab in workbook.tabs:
+        if found := PLACEHOLDER.search(tab):
+            raise NightsheetError(f"{workbook.where(tab)}: {found[0]} is in the sheet's name; put it in a cell")
+    for part, sheet in owners.items():
+        for link in workbook.package.links(part, "hyperlink") if sheet else ():
+            if found := PLACEHOLDER.search(unquote(link.element.get("Target", ""))):
+                raise NightsheetError(
+                    f"{workbook.where(sheet or '')}: {found[0]} is in the address of a link; put it in a cell, and "
+                    'make the link with a formula such as HYPERLINK("https://example.com/"&B1)'
+                )
+
+
 def _in_cells(workbook: Workbook) -> Iterator[tuple[str, str, str]]:
     for sheet in workbook.sheets:
         for position, cell in sheet.grid.cells.items():
@@ -125,7 +153,7 @@ def _in_cells(workbook: Workbook) -> Iterator[tuple[str, str, str]]:
 
 
 def _in_parts(workbook: Workbook, owners: Mapping[str, str | None]) -> Iterator[tuple[str, str, str]]:
-    places = {"worksheet": "header or footer", "chartSpace": "chart", "table": "totals row"}
+    places = {"worksheet": "header or footer", "chartSpace": "chart", "table": "totals row", "comments": "note"}
     for part, sheet in owners.items():
         root = workbook.package.xml(part)
         place = places.get(local_name(root), "text box")

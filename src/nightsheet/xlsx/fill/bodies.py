@@ -1,7 +1,7 @@
 """A Table's rows between the query and the sheet."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -17,7 +17,7 @@ DATE_FORMATS = {
     Kind.DATE: "yyyy-mm-dd",
     Kind.TIMESTAMP: "yyyy-mm-dd hh:mm:ss",
     Kind.TIME: "hh:mm:ss",
-    Kind.INTERVAL: "[h]:mm:ss",
+    Kind.INTERVAL: '[h]:mm:ss;-0.0###" days"',  # Excel shows a negative time as ####
 }
 _KINDS = {
     "text": Kind.TEXT,
@@ -62,4 +62,5 @@ def read_styled(table: TableData) -> tuple[Result, dict[int, ColumnStyle]]:
     """The table's rows in the types that the report asks for, and its other wishes by position."""
     result = table.read()
     styles = {named_position(table, "columns", name, result.columns): style for name, style in table.columns.items()}
-    return retype(result, {at: _KINDS[style.type] for at, style in styles.items() if style.type}), styles
+    retyped = retype(result, {at: _KINDS[style.type] for at, style in styles.items() if style.type})
+    return replace(retyped, notes=result.notes), styles

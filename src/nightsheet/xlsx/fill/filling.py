@@ -153,7 +153,7 @@ class Filling:
             table.has_header,
             table.has_totals,
             contents if slot else None,
-            body and (body.operands or body.waiting),
+            (body.operands or body.waiting) if body else None,
             [index for index, calculation in slot.calculations.items() if calculation.array] if slot else (),
         )
 

@@ -32,7 +32,7 @@ class Typed(NamedTuple):
 
 def find_placeholders(root: Element) -> Iterator[str]:
     """The names of the placeholders in a part, which this leaves each within one run."""
-    for paragraph in every(root, "p"):
+    for paragraph in every(root, "p", "comment"):
         yield from unite_placeholders(every(paragraph, "t"))
     for margin in every(root, *_MARGINS):
         margin.text = _CUT_BY_FONT_CODES.sub(_codes_last, margin.text or "")

@@ -9,7 +9,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from nightsheet.columns import Column
+import polars as pl
+
+from nightsheet.batches import fields_of
+from nightsheet.columns import Column, Kind
 from nightsheet.errors import NightsheetError
 from nightsheet.placeholders import Values, key_of
 from nightsheet.xlsx.archive import Spool
@@ -25,6 +28,7 @@ from nightsheet.xlsx.formulas.survey import Survey, survey
 from nightsheet.xlsx.package.styles import AddedStyles
 
 _WORTH_STREAMING = 2_000
+_AN_AMOUNT = r"^\W*\d[\d\s.,]*\W*$"
 
 
 @dataclass(eq=False)
@@ -43,10 +47,15 @@ class Job:
         return Filling(blueprint, self.bodies, {**heights, **guesses}, self.values, self.typed, self.styles)
 
 
+def unfilled(blueprint: Blueprint) -> Filling:
+    """The workbook with no tenant's data in it."""
+    values = {key_of(name): "{{" + name + "}}" for name in blueprint.placeholders}
+    return Filling(blueprint, {}, {}, values, {}, AddedStyles())
+
+
 @lru_cache(maxsize=64)
 def survey_of(blueprint: Blueprint) -> Survey:
-    values = {key_of(name): "{{" + name + "}}" for name in blueprint.placeholders}
-    return survey(Filling(blueprint, {}, {}, values, {}, AddedStyles()).book, blueprint.chart_formulas)
+    return survey(unfilled(blueprint).book, blueprint.chart_formulas)
 
 
 def read_body(
@@ -58,6 +67,8 @@ def read_body(
     writer, wait_for, decided = None, MAX_ROW, False
     for held in frames:
         start, body.rows = body.rows, body.rows + held.height
+        if not start:
+            _refuse_sums_of_text(blueprint, slot, body, columns, held)
         refuse_overflow(blueprint, slot, slot.table.area.bottom - slot.table.body.height + body.rows)
         if not decided and body.rows > _WORTH_STREAMING:
             decided = True
@@ -80,6 +91,20 @@ def refuse_overflow(blueprint: Blueprint, slot: Slot, last_row: int) -> None:
             f"{blueprint.workbook.where(slot.table.sheet, slot.table.area)}: Table {slot.table.name} gets more rows "
             f"than fit on a sheet of {MAX_ROW:,}; ask for fewer, or drop the template to continue on more sheets"
         )
+
+
+def _refuse_sums_of_text(
+    blueprint: Blueprint, slot: Slot, body: Body, columns: Sequence[Column], held: pl.DataFrame
+) -> None:
+    """A total skips amounts that are text, with no error."""
+    for index, where in blueprint.summed[slot.table.name].items():
+        if (position := body.sources.get(index)) is not None and columns[position].kind is Kind.TEXT:
+            texts = fields_of(held, position)[1]
+            if texts is not None and texts.str.contains(_AN_AMOUNT).any():
+                raise NightsheetError(
+                    f"{where}: this adds up {slot.table.name}[{slot.table.columns[index]}], which the query gives as "
+                    f'text; cast it in the query, or set columns."{columns[position].name}".type = "number"'
+                )
 
 
 def _new_body(job: Job, blueprint: Blueprint, slot: Slot, columns: Sequence[Column], wishes: Mapping[int, str]) -> Body:

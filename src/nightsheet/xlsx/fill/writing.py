@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain
 from typing import BinaryIO
 
 from nightsheet.xlsx.archive import Archive, Packed, Spool, pack
@@ -14,12 +14,12 @@ from nightsheet.xlsx.fill.charts import fill_chart, fill_linked_text
 from nightsheet.xlsx.fill.filling import Filling
 from nightsheet.xlsx.fill.pictures import Picture, fit_pictures
 from nightsheet.xlsx.fill.placeholders import fill_part
-from nightsheet.xlsx.fill.reading import Job, refuse_overflow
+from nightsheet.xlsx.fill.reading import Job, refuse_overflow, unfilled
 from nightsheet.xlsx.fill.rows import sheet_rows
+from nightsheet.xlsx.fill.widths import column_widths, set_widths
 from nightsheet.xlsx.layout.follow import follow_part
-from nightsheet.xlsx.package.styles import AddedStyles
 from nightsheet.xlsx.package.workbook import Sheet
-from nightsheet.xlsx.package.xml import MAIN, Element, append, child, children, every, local_name, remove, serialize
+from nightsheet.xlsx.package.xml import MAIN, Element, children, every, local_name, remove, serialize
 
 _NO_ROWS = re.compile(rb"<(\w+:)?sheetData[^>]*/>")
 _IN_MEMORY = 1_000_000
@@ -82,8 +82,16 @@ def _forget_replaced_formulas(root: Element, part: str, filling: Filling) -> Non
 
 @lru_cache(maxsize=256)
 def _fixed_sheet(blueprint: Blueprint, sheet: Sheet) -> Packed:
-    pieces = _sheet(Filling(blueprint, {}, {}, {}, {}, AddedStyles()), sheet, deepcopy(sheet.frame))
-    return pack(b"".join(piece for piece in pieces if isinstance(piece, bytes)))
+    return pack(_joined(_sheet(unfilled(blueprint), sheet, deepcopy(sheet.frame))))
+
+
+@lru_cache(maxsize=256)
+def _settled_rows(blueprint: Blueprint, sheet: Sheet) -> bytes:
+    return _joined(sheet_rows(unfilled(blueprint), sheet))
+
+
+def _joined(pieces: Iterator[bytes | Spool]) -> bytes:
+    return b"".join(piece for piece in pieces if isinstance(piece, bytes))
 
 
 def _sheet(filling: Filling, sheet: Sheet, frame: Element) -> Iterator[bytes | Spool]:
@@ -92,30 +100,15 @@ def _sheet(filling: Filling, sheet: Sheet, frame: Element) -> Iterator[bytes | S
     rows, columns = zip(*([*filling.grid(sheet).cells, *corners] or [(1, 1)]), strict=True)
     for dimension in children(frame, "dimension"):
         dimension.set("ref", str(Area(min(rows), min(columns), max(rows), max(columns))))
-    if widths := {
-        area.left + index: width
-        for table, area in bodies.items()
-        for index, width in filling.bodies[table.name].widths.items()
-    }:
-        _set_widths(frame, widths)
+    if widths := column_widths(filling, sheet):
+        set_widths(frame, widths)
     head, prefix, tail = _NO_ROWS.split(serialize(frame), maxsplit=1)
     yield head + (f'<sheetData xmlns="{MAIN}">'.encode() if prefix else b"<sheetData>")
-    yield from sheet_rows(filling, sheet)
+    if sheet in filling.blueprint.settled:
+        yield _settled_rows(filling.blueprint, sheet)
+    else:
+        yield from sheet_rows(filling, sheet)
     yield b"</sheetData>" + tail
-
-
-def _set_widths(frame: Element, widths: Mapping[int, float]) -> None:
-    if (spans := child(frame, "cols")) is None:
-        every(frame, "sheetData")[0].addprevious(spans := append(frame, "cols"))
-    old = [(int(span.attrib["min"]), int(span.attrib["max"]) + 1, dict(span.attrib)) for span in spans]
-    del spans[:]
-    cuts = {*widths, *(column + 1 for column in widths), *(edge for start, end, _ in old for edge in (start, end))}
-    for start, end in pairwise(sorted(cuts)):
-        attributes = next((dict(own) for first, stop, own in old if first <= start < stop), {})
-        if start in widths:
-            attributes.update(width=f"{widths[start]:g}", customWidth="1")
-        if attributes:
-            append(spans, "col", **{**attributes, "min": str(start), "max": str(end - 1)})
 
 
 def _gathered(job: Job, pieces: Iterator[bytes | Spool]) -> list[bytes | Spool]:

@@ -1,6 +1,7 @@
 """What a template holds that bears on how its cells can move."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW, Area
@@ -34,6 +35,14 @@ def formulas_in(workbook: Workbook) -> Iterator[Use]:
             yield Use(parse(element.text or ""), workbook.scope(element), f"{workbook.file}, the name {name}")
     for formula in chart_formulas(workbook):
         yield Use(formula, None, f"{workbook.file}, the chart of {formula.text}")
+
+
+def repeated_use(workbook: Workbook, table: Table, index: int, formula: Formula) -> Use:
+    """A calculated column's formula. Only rows that are fixed name a place, so the others become whole columns."""
+    fixed = formula.rewrite(
+        lambda ref: ref if (ref.top_fixed and ref.bottom_fixed) or not ref.left else replace(ref, top=None, bottom=None)
+    )
+    return Use(fixed, table.sheet, workbook.where(table.sheet, Area.cell(table.body.top, table.body.left + index)))
 
 
 def chart_formulas(workbook: Workbook) -> list[Formula]:

@@ -91,12 +91,24 @@ def _refuse_rows_one_by_one(workbook: Workbook, table: Table, uses: Sequence[Use
             if area.height == 1 and body.covers(area) and _sheet_of(workbook, use, ref) is sheet:
                 named.setdefault(area.left, {}).setdefault(area.top, use)
     for column, rows in named.items():
-        if len(rows) == body.height > 2:
+        if len(rows) == body.height > 1 and (body.height > 2 or _adds_up(rows[body.bottom], body, column)):
             whole = f"{table.name}[{table.columns[column - body.left]}]"
             raise NightsheetError(
                 f"{rows[body.top + 1].where}: the sample rows of Table {table.name} are read one by one, so a tenant's "
                 f"other rows would be missed; use the whole column, as in SUM({whole}) or INDEX({whole},2)"
             )
+
+
+def _adds_up(use: Use, body: Area, column: int) -> bool:
+    """Of two sample rows, `B4-B3` is the last less the first, but `B3+B4` and `SUM(B3,B4)` are totals."""
+    cells, refs = {Area.cell(row, column) for row in body.rows}, iter(use.formula.refs)
+    terms = [next(refs) if token.kind == "ref" else token.text for token in use.formula.tokens if token.kind != "space"]
+    joins = ("+", ",") if use.formula.calls("SUM") or use.formula.calls("AVERAGE") else ("+",)
+    return any(
+        between in joins and {area_of(one), area_of(other)} == cells
+        for one, between, other in zip(terms, terms[1:], terms[2:], strict=False)
+        if isinstance(one, Ref) and isinstance(other, Ref)
+    )
 
 
 def _refuse_torn_range(use: Use, sheet: Sheet, area: Area, trials: Sequence[SheetMoves]) -> None:

@@ -4,16 +4,28 @@ from collections.abc import Callable
 
 from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW, Area
 from nightsheet.xlsx.package.workbook import Sheet, Workbook
-from nightsheet.xlsx.package.xml import Element, child, every
+from nightsheet.xlsx.package.xml import Element, append, child, every, tag_beside
 
 _EMU_PER_POINT = 12_700
 _EMU_PER_CHARACTER = 66_675
-_USUAL_WIDTH, _USUAL_HEIGHT = 9.14, 15
 
 
 def anchors_on(workbook: Workbook, sheet: Sheet) -> list[Element]:
     drawings = [workbook.package.xml(part) for part in workbook.package.related(sheet.part, "drawing")]
     return [anchor for root in drawings for anchor in every(root, "twoCellAnchor", "oneCellAnchor")]
+
+
+def anchor_to_cells(workbook: Workbook, sheet: Sheet) -> None:
+    """Tie each drawing that is placed by its distance from the sheet's corner to the cell that it starts in."""
+    for part in workbook.package.related(sheet.part, "drawing"):
+        for anchor in every(workbook.package.xml(part), "absoluteAnchor"):
+            anchor.tag, start = tag_beside(anchor, "oneCellAnchor"), anchor[0]
+            for name, axis, size, last in (("col", "x", _width, MAX_COLUMN), ("row", "y", _height, MAX_ROW)):
+                distance = max(int(start.attrib.pop(axis)), 0)
+                before = _reach(sheet, size, 1, distance + 1, last) - 1
+                append(start, name, str(before))
+                append(start, f"{name}Off", str(round(distance - sum(size(sheet, at + 1) for at in range(before)))))
+            start.tag = tag_beside(start, "from")
 
 
 def anchored_area(anchor: Element, sheet: Sheet) -> Area:
@@ -52,8 +64,8 @@ def _reach(sheet: Sheet, size: Callable[[Sheet, int], float], place: int, length
 
 
 def _height(sheet: Sheet, row: int) -> float:
-    return float(sheet.grid.rows.get(row, {}).get("ht", _USUAL_HEIGHT)) * _EMU_PER_POINT
+    return sheet.height(row) * _EMU_PER_POINT
 
 
 def _width(sheet: Sheet, column: int) -> float:
-    return float(sheet.column(column).get("width", _USUAL_WIDTH)) * _EMU_PER_CHARACTER
+    return sheet.width(column) * _EMU_PER_CHARACTER

@@ -25,8 +25,10 @@ class Package:
     """A part that is never asked for as XML keeps its bytes."""
 
     def __init__(self, parts: Mapping[str, bytes]) -> None:
-        self._parts: dict[str, bytes | Element] = dict(parts)
-        self._spelled = {name.casefold(): name for name in parts}
+        self._parts: dict[str, bytes | Element] = {
+            CONTENT_TYPES if name.casefold() == CONTENT_TYPES.casefold() else name: data for name, data in parts.items()
+        }
+        self._spelled = {name.casefold(): name for name in self._parts}
 
     def __contains__(self, name: str) -> bool:
         return name in self._parts

@@ -5,7 +5,7 @@ from copy import deepcopy
 from functools import lru_cache
 
 from nightsheet.xlsx.archive import Packed, pack
-from nightsheet.xlsx.package.xml import Element, append, child, children, serialize
+from nightsheet.xlsx.package.xml import Element, append, child, children, every, remove, serialize
 
 _FIRST_CUSTOM_FORMAT = 164
 _BUILT_IN_DATES = {*range(14, 23), *range(27, 37), *range(45, 48), *range(50, 59), *range(71, 82)}
@@ -15,6 +15,9 @@ _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general', re.IGN
 class Styles:
     def __init__(self, root: Element) -> None:
         self.root = root
+        for choice in list(children(child(root, "cellXfs"), "AlternateContent")):  # from Hancom Office
+            choice.addprevious(every(choice, "xf")[-1])
+            remove(choice)
         self.codes = {
             int(entry.attrib["numFmtId"]): entry.get("formatCode", "")
             for entry in children(child(root, "numFmts"), "numFmt")
@@ -53,6 +56,12 @@ class AddedStyles:
 
 def is_date_format(code: str) -> bool:
     return bool(re.search("[dmyhs]", _LITERALS.sub("", code), re.IGNORECASE))
+
+
+def date_width(code: str) -> int:
+    """About the most characters that a date format shows."""
+    shown = re.sub(r'\[(?![hms]+\])[^\]]*\]|["\\]', "", code.partition(";")[0])
+    return len(shown) + 5 * len(re.findall("mmmm|dddd", shown)) + len(re.findall(r"\b[dmh]\b", shown))
 
 
 @lru_cache(maxsize=256)

@@ -11,8 +11,21 @@ from nightsheet.xlsx.package.parts import ROOT, Package
 from nightsheet.xlsx.package.structured import spelled_out
 from nightsheet.xlsx.package.styles import Styles
 from nightsheet.xlsx.package.tables import Table, read_table
-from nightsheet.xlsx.package.xml import MAIN, RELATIONSHIP_ID, RELATIONSHIPS, Element, child, children, decode, flag
+from nightsheet.xlsx.package.xml import (
+    MAIN,
+    RELATIONSHIP_ID,
+    RELATIONSHIPS,
+    Element,
+    child,
+    children,
+    decode,
+    every,
+    flag,
+    parent_of,
+    remove_item,
+)
 
+_USUAL_WIDTH, _USUAL_HEIGHT = 9.14, 15
 _STYLES_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.styles+xml"
 _NO_STYLES = f"""<styleSheet xmlns="{MAIN}"><fonts><font/></fonts><fills><fill/></fills><borders><border/></borders>\
 <cellStyleXfs><xf/></cellStyleXfs><cellXfs><xf/></cellXfs></styleSheet>""".encode()
@@ -39,6 +52,17 @@ class Sheet:
         """The attributes of a column, such as its width."""
         spans = (dict(span.attrib) for span in children(child(self.frame, "cols"), "col"))
         return next((span for span in spans if int(span["min"]) <= column <= int(span["max"])), {})
+
+    def width(self, column: int) -> float:
+        """In characters."""
+        return float(self.column(column).get("width") or self._usual("defaultColWidth") or _USUAL_WIDTH)
+
+    def height(self, row: int) -> float:
+        """In points."""
+        return float(self.grid.rows.get(row, {}).get("ht") or self._usual("defaultRowHeight") or _USUAL_HEIGHT)
+
+    def _usual(self, name: str) -> float:
+        return next((float(sizes.get(name, 0)) for sizes in children(self.frame, "sheetFormatPr")), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +154,10 @@ def _sheet(package: Package, name: str, part: str, strings: list[Element]) -> Sh
         raise ValueError(f"sheet {name} has no cells")
     grid = read_grid(data, strings)
     data.clear()
+    for sparkline in every(frame, "sparkline"):
+        if "#REF!" in (sparkline.findtext("{*}sqref") or ""):  # its cell was deleted
+            group = parent_of(parent_of(sparkline))
+            remove_item(group if len(every(group, "sparkline")) == 1 else sparkline)
     tables = tuple(read_table(package.xml(table), name, table) for table in package.related(part, "table"))
     for position, cell in grid.cells.items():
         if cell.formula and "[" in cell.formula.formula.text:
