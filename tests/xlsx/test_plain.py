@@ -47,7 +47,8 @@ def test_formats_and_widths_suit_the_values(tmp_path):
     first, later = (result_of(list("abcdefghi"), [(number, *row[1:])]) for number in (row[0], 10**14))
     out, _ = write(tmp_path, TableData("Wide", lambda: Result(first.columns, chain(first.batches, later.batches))))
     formats = [cell.number_format for cell in openpyxl.load_workbook(out).active[2]]
-    assert formats[:7] == ["0", "General", "#,##0.0000", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss", '[h]:mm:ss;-0.0###" days"']
+    assert formats[:6] == ["0", "General", "#,##0.0000", "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "hh:mm:ss"]
+    assert formats[6] == '[h]:mm:ss;-0.0###" days"'
     widths = list(map(float, found(out, SHEET, "col", "width")))
     assert (widths[0] > 15, widths[4] > 19, widths[7] > 30, widths[8]) == (True, True, True, 60)
 

@@ -90,7 +90,7 @@ def _read_table(
     }
     for each in designs:
         job.bodies[each.table].widths = widths
-    return designs, [*rules.notes(), *_continuation_notes(designs)]
+    return designs, [*result.notes, *rules.notes(), *_continuation_notes(designs)]
 
 
 def design_of(table: TableData, name: str, columns: Sequence[Column], tables: Collection[str]) -> SheetDesign:

@@ -120,3 +120,12 @@ def test_formulas_that_no_data_reaches_are_computed_once(path, monkeypatch):
     sheets = read_calamine(fill(path, sales(4), values={"tenant.number": 10}))
     assert [sheets[name][0][0] for name in ("Rates", "More", *reached)] == [42, 43, 10, 10, 10, 10]
     assert asked == set(reached)
+
+
+def test_inputs_beside_the_sample_rows_are_refused(path):
+    with design(path) as (_, sheet):
+        add_calculated(sheet, "=B3*E3")
+        sheet.write_column("C3", [f"=B{row}*E{row}" for row in (3, 4, 5)])
+        sheet.write_column("E3", [5, 6, 7])
+    with pytest.raises(NightsheetError, match=r"Report!C3: this reads E3 and the cells under it"):
+        fill(path, sales(4))

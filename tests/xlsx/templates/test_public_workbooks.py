@@ -31,7 +31,7 @@ DRAWN = (
 )
 BEYOND_LIBREOFFICE = "poi_StructuredReferences.xlsx"  # it cannot read the backslash in that Table's name
 REFUSED = {
-    # Its cells and links hold another tool's placeholders, such as {{item.Company}}, which would reach tenants unfilled.
+    # It holds another tool's placeholders, such as {{item.Company}}, which would reach tenants unfilled.
     "cxr_tLists1_cell_setting.xlsx": "is in the address of a link",
 }
 

@@ -212,3 +212,14 @@ def test_a_drawing_that_is_tied_to_no_cell_makes_way_too(path):
     rewrite(path, DRAWING, "twoCellAnchor", "absoluteAnchor")
     assert_valid(out := fill(path, sales(10)))
     assert [found(out, DRAWING, tag) for tag in ("col", "row", "rowOff")] == [["1"], ["14"], ["6500"]]
+
+
+def test_a_name_that_counts_from_a_lone_sample_row_keeps_its_start(path):
+    with design(path) as (book, sheet):
+        add_sales(sheet, SAMPLE[:1])
+        book.define_name("Amounts", "=Report!$B$3")
+        book.define_name("Last", "=OFFSET(Report!$B$3,COUNT(Report!$B$3)-1,0)")
+    assert found(fill(path, sales(10)), WORKBOOK, "definedName") == [
+        "Report!$B$3:$B$12",
+        "OFFSET(Report!$B$3,COUNT(Report!$B$3:$B$12)-1,0)",
+    ]

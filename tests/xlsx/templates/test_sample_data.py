@@ -3,6 +3,7 @@
 from datetime import date
 
 import pytest
+from PIL import Image
 
 from nightsheet.errors import NightsheetError
 from tests.support.designs import (
@@ -143,3 +144,13 @@ def test_grouped_and_filtered_pivot_fields_are_reset_with_every_index_in_range(p
     assert found(out, pivot, "item", "x") == ["0", "1", "2", None]
     assert found(out, pivot, "i", "t")[:2] == [None, "grand"]
     assert not any(found(out, pivot, "item", "h"))
+
+
+def test_pictures_in_sample_cells_are_refused_if_a_logo_in_a_cell_would_keep_them(path):
+    with design(path) as (_, sheet):
+        add_table(sheet, "A2", "Sales", ["Item", "Amount"], [["a", 1]])
+        for cell, colour in (("A1", "red"), ("A3", "blue")):
+            Image.new("RGB", (4, 4), colour).save(picture := path.with_name(f"{colour}.png"))
+            sheet.embed_image(cell, picture)
+    with pytest.raises(NightsheetError, match=r"Report!A3: the pictures .* stored with that of .*Report!A1"):
+        fill(path, sales(2))

@@ -10,7 +10,7 @@ import polars as pl
 from nightsheet.batches import fields_of
 from nightsheet.columns import NUMBERS, Column, Kind
 from nightsheet.xlsx.fill.bodies import DATE_FORMATS
-from nightsheet.xlsx.package.styles import is_date_format
+from nightsheet.xlsx.package.styles import date_width, is_date_format
 
 _LOOKED_AT = 200
 _NARROWEST, _WIDEST = 9, 60
@@ -61,7 +61,7 @@ class Fitting:
         numbers, texts = self._samples[index]
         needed = _length(max(texts, key=len, default=""))
         if code and is_date_format(code):
-            needed = max(needed, len(code) + 5 * len(re.findall("mmmm|dddd", code)))
+            needed = max(needed, date_width(code))
         elif code and code != _TRUE_OR_FALSE:
             digits = len(f"{self._largest[index] * (self._rows if totalled else 1):,.0f}")
             needed = max(needed, digits + len(re.sub(r'^.*?[#0,]+|[;].*|["\\]', "", code)) + 2 * ("%" in code) + 2)

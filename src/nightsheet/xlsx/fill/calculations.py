@@ -52,6 +52,7 @@ def read_calculation(workbook: Workbook, table: Table, index: int) -> Calculatio
     typed_start = (cell := cells.get((table.body.top, column))) and not cell.is_blank and not first
     if (looks_up and typed_start) or (first and first.formula != start and not declared):
         return None
+    _refuse_values_beside(workbook, table, column, start)
     return Calculation(start, second, model.array is not None, yields=not (declared and any(samples)))
 
 
@@ -71,6 +72,22 @@ def refuse_typed_totals(workbook: Workbook, table: Table) -> None:
                     f"{workbook.where(sheet.name, Area.cell(body.bottom, column))}: this total is one of the sample "
                     f"rows of Table {table.name}, and would go with them; delete its row, and tick Total Row under "
                     "Table Design"
+                )
+
+
+def _refuse_values_beside(workbook: Workbook, table: Table, column: int, formula: Formula) -> None:
+    sheet, body = workbook.sheet_of(table), table.body
+    for ref in formula.refs if body.height > 1 else ():
+        area = area_of(ref)
+        if area.is_cell and area.top == body.top and not ref.top_fixed and not ref.sheet:
+            cells = (sheet.grid.cells.get((row, area.left)) for row in body.rows)
+            if all(cell and not cell.is_blank for cell in cells) and not any(
+                own.area.covers(area) for own in sheet.tables
+            ):
+                raise NightsheetError(
+                    f"{workbook.where(sheet.name, Area.cell(body.top, column))}: this reads {area} and the cells under "
+                    f"it, which are outside Table {table.name} and would not grow; drag the Table's corner to take "
+                    "them in"
                 )
 
 

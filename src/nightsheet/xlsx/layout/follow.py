@@ -42,7 +42,11 @@ def names_other_cells(root: Element) -> bool:
 
 
 def follow_name(name: str, formula: Formula, sheet: str | None, moves: Moves) -> Formula:
-    """A defined name. Its relative rows count from the cell that uses it, and so stay as they are."""
+    """A defined name. Its relative rows count from the cell that uses it, and so stay as they are.
+
+    A name for one cell of a one-row sample stands for the column. In a function, that cell follows as in any formula.
+    """
+    bare = not any(token.kind == "function" for token in formula.tokens)
 
     def move(ref: Ref) -> Ref:
         own = moves[ref.sheet or sheet]
@@ -53,7 +57,7 @@ def follow_name(name: str, formula: Formula, sheet: str | None, moves: Moves) ->
             return replace(ref, top=top, bottom=top + ref.bottom - ref.top)
         if name.casefold() == "_xlnm.print_area" and (pieces := own.pieces(area_of(ref))):
             return replace(ref, top=min(area.top for area in pieces), bottom=max(area.bottom for area in pieces))
-        moved = follow_ref(ref, sheet, moves, stretch=True)
+        moved = follow_ref(ref, sheet, moves, stretch=bare or None)
         return replace(
             ref, top=moved.top if ref.top_fixed else ref.top, bottom=moved.bottom if ref.bottom_fixed else ref.bottom
         )

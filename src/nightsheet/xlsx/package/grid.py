@@ -48,6 +48,11 @@ class StaticCell(NamedTuple):
     def is_blank(self) -> bool:
         return self.value is None and self.formula is None
 
+    @property
+    def is_rich(self) -> bool:
+        """A picture in the cell, or a linked data type."""
+        return self.content.startswith(' t="e" vm=')
+
 
 @dataclass(frozen=True)
 class Grid:

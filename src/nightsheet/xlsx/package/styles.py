@@ -60,7 +60,7 @@ def is_date_format(code: str) -> bool:
 
 def date_width(code: str) -> int:
     """About the most characters that a date format shows."""
-    shown = re.sub(r'\[(?![hms]+\])[^\]]*\]|["\\]', "", code.partition(";")[0])
+    shown = max(re.sub(r'\[(?![hms]+\])[^\]]*\]|["\\]', "", code).split(";"), key=len)
     return len(shown) + 5 * len(re.findall("mmmm|dddd", shown)) + len(re.findall(r"\b[dmh]\b", shown))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from nightsheet.errors import NightsheetError
 from nightsheet.xlsx.areas import Area
 from nightsheet.xlsx.package.anchors import anchored_area, anchors_on
 from nightsheet.xlsx.package.grid import refitted
@@ -11,6 +12,7 @@ from nightsheet.xlsx.package.xml import Element, child, every, parent_of, remove
 
 
 def remove_sample_rows(workbook: Workbook, filled: Collection[Table]) -> None:
+    _refuse_mixed_rich_values(workbook, filled)
     for sheet in workbook.sheets:
         if tables := [table for table in sheet.tables if table in filled]:
             bodies = [table.body for table in tables]
@@ -21,6 +23,23 @@ def remove_sample_rows(workbook: Workbook, filled: Collection[Table]) -> None:
             _comments(workbook, sheet, bodies)
             _pictures(workbook, sheet, bodies)
     _absent_people(workbook)
+
+
+def _refuse_mixed_rich_values(workbook: Workbook, filled: Collection[Table]) -> None:
+    """All pictures in cells share one store, which is kept or dropped whole."""
+    places = {
+        any(table.body.holds(*at) for table in sheet.tables if table in filled): workbook.where(
+            sheet.name, Area.cell(*at)
+        )
+        for sheet in workbook.sheets
+        for at, cell in sheet.grid.cells.items()
+        if cell.is_rich
+    }
+    if len(places) > 1:
+        raise NightsheetError(
+            f"{places[True]}: the pictures or linked data in the sample rows' cells would go to every tenant, since "
+            f"they are stored with that of {places[False]}; replace them with text"
+        )
 
 
 def _inside(area: Area, bodies: Sequence[Area]) -> bool:

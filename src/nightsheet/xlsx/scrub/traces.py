@@ -108,7 +108,7 @@ def _other_workbooks(workbook: Workbook) -> None:
 
 def _rich_values(workbook: Workbook) -> None:
     """Pictures and linked data types in cells, when only sample rows had them."""
-    if any(' vm="' in cell.content[:12] for sheet in workbook.sheets for cell in sheet.grid.cells.values()):
+    if any(cell.is_rich for sheet in workbook.sheets for cell in sheet.grid.cells.values()):
         return
     package = workbook.package
     for link in package.links(workbook.part):
