@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from datetime import timedelta
 from itertools import pairwise
 
@@ -164,3 +165,16 @@ def test_a_ledger_newer_than_the_program_ends_the_process_at_its_start(embedded,
     with embedded.deployment.ledger.write() as tx:
         tx.connection.exec_driver_sql("update nightsheet_version set version_num = '9999'")
     assert "newer" in embedded.cli(command, code=1).err
+
+
+def test_a_worker_outlives_the_death_of_an_idle_pool_process(embedded):
+    with Cluster(embedded) as cluster:
+        worker = cluster.worker()
+        embedded.cli("run", "--tenant", "a", "--queue")
+        child = pid_of(until(embedded, "succeeded")[0].worker)
+        time.sleep(0.5)  # nothing shows when it has gone back to waiting
+        os.kill(child, signal.SIGKILL)
+        cluster.start("run", "--tenant", "a", "--queue", "--wait")
+        until(embedded, "succeeded", 2)
+        worker.terminate()
+        assert worker.wait(60) == 0

@@ -84,7 +84,6 @@ def _folder(settings: Settings) -> dict[str, Any]:
             "data_folder_in": messages,
             "data_folder_out": messages,
             "control_folder": str(folder / "control"),
-            "polling_interval": 0.05,
         },
-        "worker_prefetch_multiplier": 0,  # acknowledgements lag on this transport, and any limit stalls the worker
+        "worker_prefetch_multiplier": 0,  # with a limit, an urgent message would wait behind those with a countdown
     }

@@ -1,10 +1,11 @@
-"""Celery's worker, made to stop alike on SIGTERM and Ctrl+C, and to keep to our log."""
+"""Celery's worker, made to stop alike on SIGTERM and Ctrl+C, to mend its pool quickly, and to keep to our log."""
 
 import logging
 import os
 import signal
 import warnings
 from collections.abc import Callable
+from typing import Any, cast
 
 from celery import Celery
 from celery.apps.worker import Worker, install_worker_term_hard_handler  # type: ignore[attr-defined]
@@ -20,6 +21,11 @@ def make_worker(app: Celery, name: str, queue: str, pool: str, concurrency: int,
             super().install_platform_tweaks(worker)
             for number in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(number, self._stop_on)
+
+        def register_with_event_loop(self, hub: Any) -> None:
+            """By itself, it can take five seconds to replace a pool process that died."""
+            super().register_with_event_loop(hub)
+            hub.call_repeatedly(0.5, cast(Any, self.pool).maintain_pool)
 
         def _stop_on(self, number: int, _: object) -> None:
             state.should_stop = os.EX_OK  # type: ignore[assignment]

@@ -1,6 +1,8 @@
 """kombu's filesystem transport, made safe for several processes.
 
 As it comes, a reader can take a message's file before the writer has filled it, and then stops on the empty file.
+It also has no place in Celery's event loop. Without that loop, the pool's processes share one lock, and one that is
+killed while idle takes the lock with it, so that the worker never runs another task.
 """
 
 import json
@@ -12,6 +14,7 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
+from kombu.asynchronous.hub import Hub
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
 
@@ -44,3 +47,16 @@ class Channel(filesystem.Channel):
 
 class Transport(filesystem.Transport):
     Channel = Channel
+    cycle: Any
+    polling_interval: float = 0.05
+    implements = filesystem.Transport.implements.extend(asynchronous=True)
+
+    def register_with_event_loop(self, connection: Any, loop: Hub) -> None:
+        loop.call_repeatedly(self.polling_interval, self._take_messages)
+
+    def _take_messages(self) -> None:
+        """For no longer than one interval, so that a backlog leaves the loop time for the pool and for signals."""
+        until = time.monotonic() + self.polling_interval
+        with suppress(Empty):
+            while time.monotonic() < until:
+                self.cycle.get(self._deliver)
