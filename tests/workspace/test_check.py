@@ -59,3 +59,9 @@ def test_a_folder_that_is_no_workspace_is_left_alone(shop, tmp_path):
     shop.root.mkdir()
     assert "is not a workspace" in shop.cli("runs", "list", code=1).err
     assert list(shop.root.iterdir()) == []
+
+
+@pytest.mark.parametrize("file", ["tasks/weekly.TOML", "reports/r.toml.txt"])
+def test_a_definition_with_the_wrong_ending_is_pointed_out(shop, file):
+    shop.write(file, "")
+    assert f"{file} is not read; rename it" in shop.cli("check").err

@@ -125,6 +125,8 @@ def retry(
     audit.record_command(deployment.ledger, "retry", ordered)
     runs = hand_over(deployment, ordered, wait)
     print_runs(runs, as_json)
+    if not runs:
+        say("no scheduled run failed then; `nightsheet runs list --state failed` shows all that did")
     sum_up(runs, failure_counts=wait)
 
 

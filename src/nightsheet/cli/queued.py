@@ -38,7 +38,7 @@ def hand_over(deployment: Deployment, runs: Sequence[Run], wait: bool = False, w
 def sum_up(runs: Sequence[Run], failure_counts: bool) -> None:
     """Say how the runs stand. Exits 1 if `failure_counts` and any failed or was cancelled."""
     states = Counter(run.state for run in runs)
-    if len(runs) != 1:
+    if len(runs) > 1:
         say(", ".join([count(len(runs), "run"), *(f"{number:,} {state}" for state, number in states.items())]))
     bad = [run for run in runs if run.state in (State.FAILED, State.CANCELLED)]
     for run in bad[:MAX_ERRORS_SHOWN]:

@@ -42,8 +42,18 @@ def check(workspace: Workspace, track: Callable[[list[Request]], Iterable[Reques
     for name in workspace.task_names():
         with collecting(findings.problems):
             _check_readiness(workspace, name, requests)
-    findings.remarks = list(dict.fromkeys(findings.remarks + delivery_remarks(workspace)))
+    findings.remarks = list(dict.fromkeys(findings.remarks + _misnamed(workspace) + delivery_remarks(workspace)))
     return findings
+
+
+def _misnamed(workspace: Workspace) -> list[str]:
+    """Definitions as some editors save them, which would otherwise go unread without a word."""
+    paths = (path for folder in ("reports", "tasks") for path in sorted((workspace.root / folder).glob("[!.]*")))
+    return [
+        f"{path.parent.name}/{path.name} is not read; rename it to end in .toml"
+        for path in paths
+        if path.suffix != ".toml" and path.name.lower().endswith((".toml", ".toml.txt"))
+    ]
 
 
 def _distinct_requests(workspace: Workspace, report: Report, findings: Findings) -> list[Request]:
