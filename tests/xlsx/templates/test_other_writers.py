@@ -29,3 +29,10 @@ def test_a_sparkline_whose_cell_was_deleted(path):
     rewrite(path, SHEET, "<xm:sqref>D1", "<xm:sqref>#REF!")
     out = fill(path, sales(4))
     assert (found(out, SHEET, "sqref"), len(found(out, SHEET, "sparklineGroup"))) == (["E1"], 1)
+
+
+def test_this_row_in_lower_case_as_libreoffice_may_save_it(path):
+    with design(path) as (_, sheet):
+        add_table(sheet, "A2", "Sales", ["Item", "Amount", "Twice"], SAMPLE)
+        sheet.write_column("C3", ["=Sales[[#this row],amount]*2"] * 3)
+    assert cells(fill(path, sales(4)))["C6"] == 8

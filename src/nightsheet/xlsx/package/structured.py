@@ -6,7 +6,7 @@ from nightsheet.xlsx.formulas.text import Formula, parse
 
 _SPELLINGS = (
     (re.compile(r"\[(#\w+)\]"), r"[[\1]]"),
-    (re.compile(r"\[(?:@|\[#This Row\],)([^\[\]]+)\]"), r"[[#This Row],[\1]]"),
+    (re.compile(r"\[(?:@|\[#This Row\],)([^\[\]]+)\]", re.IGNORECASE), r"[[#This Row],[\1]]"),
     (re.compile(r"\[@(\[.*\])\]"), r"[[#This Row],\1]"),
 )
 

@@ -54,10 +54,12 @@ class AddedStyles:
         return _part(styles, tuple(self._numbers))
 
 
+@lru_cache(maxsize=256)
 def is_date_format(code: str) -> bool:
     return bool(re.search("[dmyhs]", _LITERALS.sub("", code), re.IGNORECASE))
 
 
+@lru_cache(maxsize=256)
 def date_width(code: str) -> int:
     """About the most characters that a date format shows."""
     shown = max(re.sub(r'\[(?![hms]+\])[^\]]*\]|["\\]', "", code).split(";"), key=len)
