@@ -77,6 +77,9 @@ SAME_TIME = {
         "select naive from events where id = 1 and naive = zoned at time zone '{zone}'",
         "select :start + (naive - (:start at time zone '{zone}')) from events where id = 1",
         "select naive from events where naive = :start at time zone '{zone}' - interval '40:45'",
+        """with b as (select :start at time zone '{zone}' as t)
+        select naive from events, b where naive = t - interval '40:45'""",
+        "select naive from events where naive + interval '40:45' = (select :start at time zone '{zone}')",
         "select naive at time zone '{zone}' from events where id = 1",
         "select naive at time zone '{zone}' at time zone :tenant_timezone from events where id = 1",
         "select timezone(:tenant_timezone, timezone('{zone}', naive::timestamp)) from events where id = 1",
@@ -99,6 +102,8 @@ SAME_TIME = {
         "select convert_tz(zoned, '{zone}', :tenant_timezone) from events where id = 1",
         "select convert_tz({c}, @@session.time_zone, 'Asia/Kathmandu') from events where id = 1",
         "select {c} from events where {c} = 20260326071500",
+        """select naive from events
+        where naive = date_sub(convert_tz(:start, :tenant_timezone, '{zone}'), interval '40:45' hour_minute)""",
         "select distinctrow {c} from events where id = 1 group by {c} desc, id asc",
         "select {c} from events join seq_1_to_1 on id = seq",
     ],
@@ -204,6 +209,23 @@ def test_a_date_column_is_not_compared_with_a_bound_inside_a_day(events):
 def test_a_time_that_the_query_says_is_stored_in_another_zone_is_taken_so(new_database):
     database = new_database("postgresql").run("create table t as select 'acme' tenant_id, timestamp '2026-03-08' at")
     assert database.read("select at at time zone 'Asia/Tokyo' from t") == [(datetime(2026, 3, 7, 15),)]
+
+
+def test_a_time_that_the_query_puts_on_the_sources_clock_stays_there(new_database):
+    database = new_database("postgresql").run("create table t as select 'acme' tenant_id, timestamptz '2026-03-08Z' at")
+    sql = """select at at time zone 'UTC' - interval '1 hour', date_trunc('hour', :start at time zone 'UTC')
+        from t where at at time zone 'UTC' = '2026-03-08'"""
+    assert database.read(sql, tenant(timezone="Asia/Tokyo")) == [(datetime(2026, 3, 7, 23), datetime(2026, 3, 7, 15))]
+
+
+@pytest.mark.parametrize(
+    "joined", ["events join {} using (naive)", "{} natural join events", "(events left join {} using (naive))"]
+)
+def test_times_on_two_clocks_are_not_joined_by_name(events, joined):
+    sql = "select count(*) from " + joined.format("(select local_time(naive) as naive from events where id = 5) m")
+    assert events.read(sql, events.stored_in)[0][0] > 0
+    with pytest.raises(NightsheetError, match='"naive" are not stored in one zone; join them with ON'):
+        events.read(sql, "Asia/Tokyo")
 
 
 def test_a_number_is_not_compared_with_a_bound(events):
@@ -332,7 +354,10 @@ def spellings(new_database):
         "select distinct day from {} order by 1",
         "select at as t from {0} union select until from {0} order by at",
         "select id, count(*) over (partition by day order by at) from {} order by id",
+        "select a.at, id from {0} a union all select null, id from {0} order by a.at desc, id",
         "select id from {} where until > at order by id",
+        "select id from {} where coalesce(day, '9999-12-31') <= date('2026-03-27') order by id",
+        "select count(*) from (select day from {0} union all select date(at) from {0}) where day = '2026-03-27'",
         "select id from {} where day <= '2026-03-27' and day in ('2026-03-27', '2026-03-28') order by id",
         "select id, case day when '2026-03-27' then 1 end, day is '2026-03-28' from {} order by id",
         "select id from {0} where day in (select date(at) from {0}) order by id",

@@ -27,6 +27,11 @@ def test_an_id_from_a_database_is_exact(load, ids):
     assert (list(registry.tenants), registry.remarks) == (ids, {})
 
 
+def test_the_padding_of_a_char_column_puts_an_id_in_doubt(load):
+    registry = load("select", "list.sql", lambda sql: (["id"], [("ab  ",), ("abcd",)]))
+    assert [tenant.doubt for tenant in registry.tenants.values()] == ["tenants/list.sql, row 1", None]
+
+
 def test_numbers_are_ids_unless_they_have_lost_digits(load):
     registry = load("select", "list.sql", lambda sql: (["id"], [(2**62,), (7.0,), (1e17,)]))
     assert list(registry.tenants) == [str(2**62), "7"]

@@ -91,8 +91,8 @@ class Clocks:
         is_dates = self.statement.dialect is Dialect.SQLITE and all(
             self.of(each) in (Clock.DATE, Clock.LOCAL) or is_date_literal(each) for each in operands
         )
-        is_stored = [value.clock is Clock.DATE and value.origin for value in values]
-        return is_dates and any(is_stored) and not all(is_stored)
+        are_columns = all(value.origin and value.is_as_spelled for value in values)
+        return is_dates and any(value.is_as_spelled for value in values) and not are_columns
 
     def _counts_seconds(self, node: exp.Expr) -> bool:
         """Whether a time is used for the seconds since the epoch or since another, which no clock change alters."""

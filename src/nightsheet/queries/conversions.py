@@ -44,15 +44,31 @@ def gives_stored_time(
     conversion = conversion_of(node)
     if conversion is None or not _is_zone(conversion.zone, statement, source_zone):
         return False
-    user = _user_of(node)
-    is_compared = isinstance(user, exp.Predicate | exp.Sub)
-    if call_name(node) == "convert_tz":
-        return is_compared
     time = conversion.time.unnest()
     is_now = isinstance(time, exp.CurrentTimestamp) or call_name(time) == "now"
-    if not (is_now or value_of(time).clock is Clock.ZONED):
+    if not (is_now or call_name(node) == "convert_tz" or value_of(time).clock is Clock.ZONED):
         return False
-    return is_compared if time.find(exp.Column) else not isinstance(user, exp.Alias | exp.Select)
+    if not time.find(exp.Column):
+        return not _is_only_shown(node)
+    while isinstance(node.parent, exp.Paren):
+        node = node.parent
+    if not isinstance(node.parent, exp.Predicate | exp.Sub):
+        return False
+    return not all(other is node or _is_written_out(other, statement) for other in node.parent.iter_expressions())
+
+
+def _is_only_shown(node: exp.Expr) -> bool:
+    """Whether a value goes into a column of the result without meeting one of a table."""
+    while node.parent and not isinstance(node.parent, exp.Select):
+        node = node.parent
+    is_in_result = node.parent is not None and node.parent.find_ancestor(exp.Select, exp.CTE) is None
+    return is_in_result and node.arg_key == "expressions" and not node.find(exp.Column)
+
+
+def _is_written_out(node: exp.Expr, statement: Statement) -> bool:
+    """Whether a value is an interval or a literal, which is on the clock of what the author has converted."""
+    token = statement.token_of(node.this if isinstance(node, exp.Cast) else node)
+    return isinstance(node, exp.Interval) or (token is not None and token.kind == "text")
 
 
 def _takes_as_stored(node: exp.Expr, conversion: Conversion, statement: Statement) -> bool:
@@ -66,9 +82,3 @@ def _is_zone(node: exp.Expr, statement: Statement, zone: str) -> bool:
     token = statement.token_of(node.unnest())
     written = token.text[1:-1].lower() if token and token.kind == "text" else None
     return written == zone.lower() or {written, zone.lower()} <= _UTC_NAMES
-
-
-def _user_of(node: exp.Expr) -> exp.Expr | None:
-    while isinstance(node.parent, exp.Paren):
-        node = node.parent
-    return node.parent

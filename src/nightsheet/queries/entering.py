@@ -67,7 +67,7 @@ def check_policy_reads_id(table: Table, tenant: Tenant) -> None:
 
 
 def check_spaces_are_meant(snapshot: Snapshot, dialect: Dialect, chains: Sequence[Chain], tenant: Tenant) -> None:
-    """Dropping spaces from a typed id could make it another tenant's, and keeping a stray one gives an empty report."""
+    """Dropping spaces from an id could make it another tenant's, and keeping a stray one gives an empty report."""
 
     def has_rows(tenant_id: str) -> bool:
         return any(
@@ -81,7 +81,8 @@ def check_spaces_are_meant(snapshot: Snapshot, dialect: Dialect, chains: Sequenc
     if tenant.doubt and not has_rows(tenant.id) and has_rows(tenant.id.strip()):
         raise NightsheetError(
             f'{tenant.doubt}: the id "{tenant.id}" has spaces around it, and the database has rows only for '
-            f'"{tenant.id.strip()}"; remove the spaces or, if these are two tenants, list both'
+            f'"{tenant.id.strip()}"; remove the spaces (in a .sql list, with trim) or, if these are two tenants, '
+            "list both"
         )
 
 

@@ -59,6 +59,7 @@ class Lineage:
         self._ctes = {id(reference.node): reference.cte for reference in statement.references if reference.cte}
         self._values: dict[int, Value] = {}
         self._outputs: dict[int, Sequence[Output]] = {}
+        self._matched: dict[int, list[tuple[Output, Output]]] = {}
 
     def value(self, node: exp.Expr) -> Value:
         if id(node) not in self._values:
@@ -89,6 +90,13 @@ class Lineage:
         if value.clock is Clock.UTC and not isinstance(inner, exp.Column):
             value = LOCAL  # the result could not tell it from a stored time
         return [Output(self._output_name(projection), value)]
+
+    def matched(self, join: exp.Join) -> Sequence[tuple[Output, Output]]:
+        """The pairs of columns that a USING or NATURAL join takes to be equal."""
+        holder = join.parent
+        assert holder is not None
+        self._joined(*(_from_list(holder) if isinstance(holder, exp.Select) else (holder, holder.args["joins"])))
+        return self._matched.get(id(join), ())
 
     def grouped_value(self, select: exp.Select, item: exp.Expr) -> Value:
         """The value of an item of GROUP BY, which may be the number or the name of an output."""
@@ -200,6 +208,7 @@ class Lineage:
             if join.method or self._dialect is Dialect.MYSQL:
                 shared = {output.name for output in right} if join.method else set(common)
                 common = [output.name for output in left if output.name and output.name in shared]
+            self._matched[id(join)] = [(a, b) for a in left if a.name in common for b in right if b.name == a.name]
             if self._dialect is not Dialect.SQLITE:
                 left.sort(key=lambda output: common.index(output.name) if output.name in common else len(common))
             left += [output for output in right if output.name not in common]

@@ -1,6 +1,6 @@
 """The edits by which SQLite sorts and groups stored times as times, however each is spelled.
 
-None of them changes a value that a query passes on, so what it takes from a column is still equal to that column.
+None of them changes a value that a subquery passes on, so what it takes from a column is still equal to that column.
 """
 
 from collections.abc import Iterator
@@ -9,21 +9,18 @@ from sqlglot import exp
 
 from nightsheet.queries.clocks import Clocks, compared
 from nightsheet.queries.edits import Edit, append, replace
+from nightsheet.queries.lineage import branches_of
 from nightsheet.queries.sqlite_times import BY_TIME, sqlite_respelled
 from nightsheet.queries.syntax import call_name
-from nightsheet.queries.values import DATE, Clock, Value
+from nightsheet.queries.values import Clock
 
 
 def sorting_edits(clocks: Clocks) -> Iterator[Edit]:
     for node in clocks.statement.tree.find_all(exp.Condition, exp.Subquery):
         if _is_key(node):
             yield from _key_edits(clocks, node)
-        elif _is_matched(clocks, node) and _is_as_spelled(clocks.lineage.value(node)) and not clocks.needed(node):
+        elif _is_matched(clocks, node) and clocks.lineage.value(node).is_as_spelled and not clocks.needed(node):
             yield _collated(clocks, node)
-
-
-def _is_as_spelled(value: Value) -> bool:
-    return value.clock is Clock.STORED or (value.clock is Clock.DATE and value is not DATE)
 
 
 def _collated(clocks: Clocks, node: exp.Expr) -> Edit:
@@ -39,17 +36,29 @@ def _key_edits(clocks: Clocks, key: exp.Expr) -> Iterator[Edit]:
     """Respelling takes one call into Python for a row, and the collation one for each comparison."""
     statement, zone = clocks.statement, clocks.rules.zone
     query, position = key.find_ancestor(exp.Select, exp.SetOperation), _position(clocks, key)
+
+    def respelled(node: exp.Expr) -> Edit:
+        return Edit(statement.span(node), lambda text, _: sqlite_respelled(text, zone))
+
     if query is None or position is None:
-        if _is_as_spelled(clocks.lineage.value(key)):
-            yield Edit(statement.span(key), lambda text, _: sqlite_respelled(text, zone))
-    elif _is_as_spelled(clocks.lineage.outputs(query)[position].value):
-        meant = query.expressions[position] if isinstance(query, exp.Select) and not query.is_star else None
-        if isinstance(meant, exp.Alias):
+        if clocks.lineage.value(key).is_as_spelled:
+            yield respelled(key)
+        return
+    value, branches = clocks.lineage.outputs(query)[position].value, branches_of(query)
+    if not value.is_as_spelled:
+        return
+    is_listed = all(isinstance(branch, exp.Select) and not branch.is_star for branch in branches)
+    match [branch.expressions[position] for branch in branches] if is_listed else []:
+        case [exp.Alias() as meant]:
             span = statement.span(meant.this)
             yield Edit(statement.span(key), lambda _, inputs: sqlite_respelled(inputs.text(span), zone))
-        elif isinstance(meant, exp.Column) and not meant.db:
+        case [exp.Column() as meant] if not meant.db:
             yield replace(statement.span(key), sqlite_respelled(statement.text[slice(*statement.span(meant))], zone))
-        else:
+        case [_, _, *_] as columns if query is statement.tree and value.clock is Clock.STORED:
+            # A union is ordered only by its own columns, and nothing but the workbook reads these.
+            yield from (respelled(column.unalias()) for column in columns)
+            yield replace(statement.span(key), str(position + 1))
+        case _:
             yield _collated(clocks, key)
 
 

@@ -27,6 +27,8 @@ def time_edits(clocks: Clocks) -> Iterator[Edit]:
     for node in statement.tree.walk():
         if isinstance(node, exp.Star | exp.Column) and node.is_star and isinstance(node.parent, exp.Select):
             _check_star(clocks, node)
+        if isinstance(node, exp.Join) and (node.method or node.args.get("using")):
+            yield from _join_checks(clocks, node)
         if operands := compared(node):
             yield from _comparison_checks(clocks, node)
         if _is_value(node) and (needed := clocks.needed(node)):
@@ -116,6 +118,22 @@ def _whole_day_check(clocks: Clocks, comparison: exp.Expr, parameter: str) -> Ca
         return text
 
     return make
+
+
+def _join_checks(clocks: Clocks, join: exp.Join) -> Iterator[Edit]:
+    """USING leaves no place to move one of two times to the other's clock."""
+    for left, right in clocks.lineage.matched(join):
+        pair = {left.value.clock, right.value.clock}
+        if len(pair) == 1 or pair.isdisjoint(AS_STORED):
+            continue
+
+        def make(text: str, inputs: Inputs, name: str | None = left.name, is_utc: bool = Clock.UTC in pair) -> str:
+            if is_utc or inputs.tenant.timezone != clocks.rules.zone:
+                problem = f'the two columns "{name}" are not stored in one zone; join them with ON and =, not by name'
+                raise clocks.statement.refusal(join, problem)
+            return text
+
+        yield Edit(clocks.statement.span(join), make)
 
 
 def _check_star(clocks: Clocks, star: exp.Expr) -> None:

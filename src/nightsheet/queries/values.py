@@ -33,6 +33,7 @@ class Value:
     hint: Hint = Hint()  # noqa: RUF009
     origin: tuple[int, str] | None = None
     is_number: bool = False
+    is_as_spelled: bool = False  # taken from a table, where SQLite may hold one time in several spellings
 
 
 UNKNOWN = Value()
@@ -61,7 +62,8 @@ def column_value(column: TableColumn, table_node: exp.Expr, dialect: Dialect, so
     if dialect is Dialect.SQLITE and column.family is Family.TEXT:
         clock = Clock.TEXT
     hint = declared_hint(column.type) if dialect is Dialect.SQLITE else Hint()
-    return Value(clock, hint, (id(table_node), column.name), column.family in (Family.INTEGER, Family.NUMBER))
+    is_number = column.family in (Family.INTEGER, Family.NUMBER)
+    return Value(clock, hint, (id(table_node), column.name), is_number, clock in (Clock.STORED, Clock.DATE))
 
 
 def carried(node: exp.Expr, dialect: Dialect) -> Sequence[exp.Expr]:
@@ -106,10 +108,11 @@ def merged(values: Sequence[Value]) -> Value:
     clocks, hints = {value.clock for value in known}, {value.hint for value in known}
     if len(clocks) > 1 and clocks & {*AS_STORED, Clock.LOCAL, Clock.ZONED}:
         return LOCAL
+    is_as_spelled = any(value.is_as_spelled for value in known)
     if len(clocks) > 1 and Clock.DATE in clocks:
-        return DATE
+        return replace(DATE, is_as_spelled=is_as_spelled)
     clock = Clock.TEXT if Clock.TEXT in clocks else known[0].clock
-    return Value(clock, hints.pop() if len(hints) == 1 else Hint(), is_number=is_number)
+    return Value(clock, hints.pop() if len(hints) == 1 else Hint(), is_number=is_number, is_as_spelled=is_as_spelled)
 
 
 def summed(value: Value) -> Value:

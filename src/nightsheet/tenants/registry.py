@@ -155,8 +155,8 @@ def _registry(entries: list[Entry], columns: list[str], problems: list[Problem])
                     f'{_place(first)}: the spaces around the id "{tenant_id}" count as part of it; '
                     "remove them unless the database has them too"
                 )
-                if tenant_id.strip() not in by_id:
-                    tenants[tenant_id] = replace(first.tenant, doubt=_place(first))
+            if tenant_id.strip() not in by_id:
+                tenants[tenant_id] = replace(first.tenant, doubt=_place(first))
             continue
         if repeats:
             fault = f'{_place(repeats[0])}: the id "{tenant_id}" is also in {_place(first)}; keep one of the rows'

@@ -16,7 +16,7 @@ class Tenant:
     schema: str | None = None
     extra: Mapping[str, str | None] = field(default_factory=dict, hash=False)
     doubt: str | None = None
-    """Where the id was typed with spaces around it, if those may be a slip."""
+    """Where the id is listed, if it has spaces around it that may be a slip or a CHAR column's padding."""
 
     @property
     def zone(self) -> ZoneInfo:
