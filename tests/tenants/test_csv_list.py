@@ -28,6 +28,9 @@ SAVED = {
     "empty columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
     "header spelling": CLEAN.replace("id,name,timezone,active", "Tenant ID, NAME ,Time-Zone,Active?"),
     "header repeated": CLEAN.replace("\nb", "\nid,name,timezone,active\nb"),
+    "two files joined": CLEAN.replace("\nb", "\n\ufeffid,name,timezone,active\nb"),
+    "a ruled line": CLEAN.replace(",", "|").replace("\n007", "\n---|:---|---|---\n007"),
+    "pasted ids": CLEAN.replace("007", "\u202a007\u202c").replace("\nb", "\n\u200bb"),
     "comment": CLEAN.replace("\nb", "\n# joined in May\nb"),
     "totals": CLEAN + "Total,2,,\n",
     "German Excel": CLEAN.replace("true", "WAHR").replace("false", "FALSCH"),
@@ -115,7 +118,7 @@ def test_a_row_that_lacks_only_its_last_cells_is_as_if_they_were_blank(load):
     assert list(short.tenants) == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("row", ["a,Asia/Tokyo", "a;Ay;Asia/Tokyo", "Exported on Monday"])
+@pytest.mark.parametrize("row", ["a,Asia/Tokyo", "a;Ay;Asia/Tokyo", "Exported on Monday", "Ask Bob, then Ann"])
 def test_a_short_row_whose_cells_are_out_of_place_is_refused(load, row):
     registry = load(f"id,name,timezone\n{row}\n")
     assert not registry.tenants

@@ -27,7 +27,8 @@ def read_csv(path: Path) -> list[Row]:
     text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if text is None or (text.encoding == "cp1252" and text.chaos > _MAX_CHAOS):
         raise ValueError('is not Unicode or Western European text; save it as "CSV UTF-8"')
-    lines = list(islice(io.StringIO(str(text), newline=None), MAX_ROWS + 1))
+    whole = str(text).replace("\ufeff", "")  # files that were joined keep a byte order mark each
+    lines = list(islice(io.StringIO(whole, newline=None), MAX_ROWS + 1))
     check_size(rows=len(lines))
     return list(_rows(lines, _separator(lines)))
 

@@ -20,6 +20,8 @@ from nightsheet.tenants.values import (
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping leading zeros
+_UNSEEN = "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"  # marks that come along when text is pasted
+_RULE = re.compile(r"[-+:= ]*(---|===)[-+:= ]*")
 _ONE_WORD = re.compile(r"[\w.-]*\w")
 _LOOKS: dict[str, Callable[[str], bool]] = {
     "timezone": lambda cell: "/" in cell and is_zone(cell),
@@ -64,13 +66,14 @@ def _column(rows: Sequence[Row], position: int | None) -> list[str]:
 
 
 def _without_decoration(body: list[Row], header: Row, positions: dict[str, int]) -> list[Row]:
-    """Leave out empty rows, comments, the header repeated, and a last row of totals."""
+    """Leave out empty rows, comments, ruled lines, the header repeated, and a last row of totals."""
     body = [
         row
         for row in body
         if row.cells != header.cells
         and (row.fault or any(map(str.strip, row.cells)))
         and not row.cells[0].startswith(("# ", "```"))
+        and not _RULE.fullmatch("".join(row.cells))
     ]
     return body[:-1] if body and _is_totals(body[-1], positions) else body
 
@@ -131,7 +134,7 @@ class _Listing:
 
     def _lacks_only_its_end(self, row: Row) -> bool:
         """Whether a short row is a tenant's, and none of its cells looks like one of those that it lacks."""
-        if self.positions["id"] >= len(row.cells):
+        if self.positions["id"] >= len(row.cells) or len(row.cells[self.positions["id"]].split()) != 1:
             return False
         if len(row.cells) == 1:
             return _ONE_WORD.fullmatch(row.cells[0].strip()) is not None
@@ -142,6 +145,7 @@ class _Listing:
     def _id(self, row: Row) -> str:
         text = row.cells[self.positions["id"]]
         if self.trim_id and type(text) is str:
+            text = text.strip(_UNSEEN)
             is_padded_row = sum(cell != cell.strip() for cell in row.cells) > 2
             text = text.strip() if is_padded_row else self.trim_id(text)
             text = kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(text)) else text
