@@ -80,6 +80,10 @@ def test_a_delivery_whose_process_died_is_taken_over_and_the_dead_one_can_change
     with shop.deployment.ledger.write() as tx:
         lost = outbox.claim(tx, "email", None, timedelta(seconds=90))
     clock.shift(timedelta(seconds=91))
+    with shop.deployment.ledger.write() as tx:
+        assert lost.id in [outbox.claim(tx, "email", None, timedelta(seconds=90)).id for _ in EVERYONE]
+        outbox.finish(tx, lost, "failed", "woke up while another held it")
+    clock.shift(timedelta(seconds=91))
     deliver(shop)
     with shop.deployment.ledger.write() as tx:
         outbox.put_off(tx, lost, "woke up late", timedelta())

@@ -150,11 +150,15 @@ def test_a_run_by_hand_that_is_interrupted_is_cancelled(embedded):
     assert (embedded.runs()[0].state, embedded.files()) == ("cancelled", set())
 
 
-def test_up_runs_the_whole_deployment_until_it_is_stopped(embedded):
+def test_up_outlives_the_death_of_an_idle_pool_process_and_runs_until_it_is_stopped(embedded):
     embedded.task(cron=EVERY_SECOND)
     with Cluster(embedded) as cluster:
-        up = cluster.start("up", "--port", 0)
-        until(embedded, "succeeded")
+        up = cluster.start("up", "--port", 0, "--concurrency", 1)
+        child = pid_of(until(embedded, "succeeded")[0].worker)
+        time.sleep(0.5)  # nothing shows when it has gone back to waiting
+        os.kill(child, signal.SIGKILL)
+        embedded.cli("run", "--tenant", "a", "--queue")
+        until(embedded, "succeeded", 2)
         up.terminate()
         assert up.wait(60) == 0
     assert embedded.cli("status", "--json", code=None).json["workers"] == []
@@ -165,16 +169,3 @@ def test_a_ledger_newer_than_the_program_ends_the_process_at_its_start(embedded,
     with embedded.deployment.ledger.write() as tx:
         tx.connection.exec_driver_sql("update nightsheet_version set version_num = '9999'")
     assert "newer" in embedded.cli(command, code=1).err
-
-
-def test_a_worker_outlives_the_death_of_an_idle_pool_process(embedded):
-    with Cluster(embedded) as cluster:
-        worker = cluster.worker()
-        embedded.cli("run", "--tenant", "a", "--queue")
-        child = pid_of(until(embedded, "succeeded")[0].worker)
-        time.sleep(0.5)  # nothing shows when it has gone back to waiting
-        os.kill(child, signal.SIGKILL)
-        cluster.start("run", "--tenant", "a", "--queue", "--wait")
-        until(embedded, "succeeded", 2)
-        worker.terminate()
-        assert worker.wait(60) == 0
