@@ -73,7 +73,7 @@ def retype(result: Result, kinds: Mapping[int, Kind]) -> Result:
 
     columns = tuple(replace(column, kind=kinds.get(index, column.kind)) for index, column in enumerate(result.columns))
     batches = (frame_of(retyped(batch, index) for index in range(len(columns))) for batch in result.batches)
-    return Result(columns, batches, result.zone)
+    return replace(result, columns=columns, batches=batches)
 
 
 def frame_of(columns: Iterable[Fields]) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from nightsheet.batches import result_of
 from nightsheet.columns import Hint, Kind
 from nightsheet.xlsx.archive import Archive
-from nightsheet.xlsx.values import ValueRules, boolean_of, legal_text, number_of, text_of
+from nightsheet.xlsx.values import ValueRules, legal_text
 from tests.support.cells import blank, boolean, number, serial, text, written
 from tests.support.workbooks import assert_valid, convert, read_calamine, read_openpyxl
 
@@ -120,14 +120,7 @@ def test_changes_are_counted_by_column_over_all_batches():
     ]
 
 
-def test_formulas_see_a_column_as_its_cells_hold_it():
-    result = result_of(["A", "B"], [(1, True), (10**15, None)])
-    held = ValueRules(result.columns).apply(next(result.batches))
-    views = [view(held, index) for index in (0, 1) for view in (number_of, text_of, boolean_of)]
-    assert held.select(view.alias(str(at)) for at, view in enumerate(views)).rows() == [
-        (1.0, None, None, None, None, True),
-        (None, "1000000000000000", None, None, None, None),
-    ]
+def test_booleans_are_native_cells():
     assert column([True, False])[0] == [boolean(True), boolean(False)]
 
 

@@ -47,9 +47,10 @@ class Workspace:
 
     @property
     def settings(self) -> Settings:
-        """After a broken edit, the last good settings stay in force."""
-        with suppress(NightsheetError):
-            self._settings = self.read_settings()
+        """The last good settings stay in force after a broken edit, and while a deploy has the file gone or empty."""
+        with suppress(NightsheetError, OSError):
+            if (self.root / FILE).stat().st_size:
+                self._settings = self.read_settings()
         return self._settings
 
     def read_settings(self) -> Settings:

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from nightsheet.batches import fields_of, frame_of
-from nightsheet.columns import Column, Kind, text_field, value_field
+from nightsheet.columns import Column, Kind
 from nightsheet.spelling import Fields, only, spell
 
 MAX_DIGITS = 15
@@ -143,23 +143,6 @@ def legal_text(text: str) -> str:
 def joined(texts: pl.Expr) -> pl.Expr:
     """A column as one run of UTF-8, which is searched much faster than its values one by one."""
     return texts.str.join("").cast(pl.Binary)
-
-
-def number_of(held: pl.DataFrame, index: int) -> pl.Expr:
-    dtype = held.schema.get(value_field(index))
-    return _nulls(pl.Float64) if dtype in (None, pl.Boolean) else pl.col(value_field(index)).cast(pl.Float64)
-
-
-def boolean_of(held: pl.DataFrame, index: int) -> pl.Expr:
-    return pl.col(value_field(index)) if held.schema.get(value_field(index)) == pl.Boolean else _nulls(pl.Boolean)
-
-
-def text_of(held: pl.DataFrame, index: int) -> pl.Expr:
-    return pl.col(text_field(index)) if text_field(index) in held else _nulls(pl.String)
-
-
-def _nulls(dtype: type[pl.DataType]) -> pl.Expr:
-    return pl.repeat(None, pl.len(), dtype=dtype)
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,7 @@
 """A Table's rows between the query and the sheet."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -62,5 +62,4 @@ def read_styled(table: TableData) -> tuple[Result, dict[int, ColumnStyle]]:
     """The table's rows in the types that the report asks for, and its other wishes by position."""
     result = table.read()
     styles = {named_position(table, "columns", name, result.columns): style for name, style in table.columns.items()}
-    retyped = retype(result, {at: _KINDS[style.type] for at, style in styles.items() if style.type})
-    return replace(retyped, notes=result.notes), styles
+    return retype(result, {at: _KINDS[style.type] for at, style in styles.items() if style.type}), styles

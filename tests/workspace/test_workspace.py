@@ -1,0 +1,13 @@
+import pytest
+
+
+@pytest.mark.parametrize("text", [None, "", "oops"])
+def test_a_running_process_keeps_its_settings_while_the_file_is_gone_empty_or_broken(shop, text):
+    shop.configure(retention="3650d")
+    workspace = shop.deployment.workspace
+    (shop.root / "nightsheet.toml").unlink()
+    if text is not None:
+        shop.write("nightsheet.toml", text)
+    assert workspace.settings.retention.days == 3650
+    shop.configure(retention="5d")
+    assert workspace.settings.retention.days == 5
