@@ -177,7 +177,7 @@ def test_a_command_interrupted_while_it_waits_gives_up_its_place(shop, monkeypat
     shop.configure(sources__default__max_concurrent=1)
     shop.cli("run", "--tenant", "b", "--queue")
     work.claim_next(shop.deployment)
-    monkeypatch.setattr(work.time, "sleep", interrupt)
+    monkeypatch.setattr(work, "reap", interrupt)
     shop.cli("run", "--tenant", "a", code=130)
     assert [run.state for run in shop.runs()] == ["running", "cancelled"]
 
