@@ -29,6 +29,7 @@ class Channel(filesystem.Channel):
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         path = self._folder / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg"
         draft = path.with_suffix(".draft")
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)  # the queue may be deleted at any time
         try:
             draft.write_text(dumps(payload))
             draft.rename(path)
@@ -36,7 +37,11 @@ class Channel(filesystem.Channel):
             draft.unlink(missing_ok=True)
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
-        for name in sorted(os.listdir(self._folder)):  # noqa: PTH208
+        try:
+            names = os.listdir(self._folder)  # noqa: PTH208
+        except FileNotFoundError:
+            raise Empty from None
+        for name in sorted(names):
             if name.endswith(f".{queue}.msg"):
                 with suppress(FileNotFoundError, ValueError):  # another reader was first, or the power failed
                     text = (self._folder / name).read_text()
