@@ -13,16 +13,12 @@ MIN_PATIENCE = timedelta(seconds=5)
 """However short the lease, a planner of many tenants is not taken for a frozen process."""
 
 
-MIN_PATIENCE = timedelta(seconds=10)
-"""Planning many tenants pauses inside its transaction, for longer than a very short lease."""
-
-
 class Deployment:
     def __init__(self, workspace: Workspace | Path) -> None:
         self.workspace = Workspace(workspace) if isinstance(workspace, Path) else workspace
         settings = self.workspace.settings
         url = database_url(settings.ledger_url, "ledger_url", settings.root)
-        self.ledger = Ledger(url, max(max(settings.scheduler.lease, MIN_PATIENCE), MIN_PATIENCE))
+        self.ledger = Ledger(url, max(settings.scheduler.lease, MIN_PATIENCE))
 
     @cached_property
     def store(self) -> Store:
