@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 # Larger batches are no faster, and take several times their size in memory.
-BATCH_ROWS = 12_000
+BATCH_ROWS = 10_000
 BATCH_CELLS = 200_000
 BATCH_BYTES = 3_000_000
 

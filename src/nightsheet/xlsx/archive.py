@@ -7,6 +7,7 @@ and ended on a byte boundary. So fixed parts are compressed once for all tenants
 import shutil
 import struct
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,7 @@ from isal import isal_zlib
 _LEVEL = 2
 _LAST_BLOCK = b"\x03\x00"
 _SMALL = 1_000_000  # less than this is not worth a thread or a file
-_QUEUED_WRITES = 2
+_THREADS = 2
 _ZIP32_SIZE = 0xFFFF_FFFF
 _ZIP32_COUNT = 0xFFFF
 _UTF8_NAMES = 0x800
@@ -41,29 +42,33 @@ def pack(data: bytes) -> Packed:
 
 
 class Spool:
-    """A long piece of a part, compressed on a second thread while the next rows are made."""
+    """A long piece of a part, made and compressed on other threads while the next rows are fetched."""
 
     def __init__(self, scratch: Path) -> None:
         self.crc = self.size = 0
         self._file = SpooledTemporaryFile(_SMALL, dir=str(scratch))  # noqa: SIM115
-        self._thread: ThreadPoolExecutor | None = None
-        self._queued: deque[Future[None]] = deque()
+        self._threads: ThreadPoolExecutor | None = None
+        self._queued: deque[Future[Packed]] = deque()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._thread:
-            self._thread.shutdown(cancel_futures=True)
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
         self._file.close()
 
     def write(self, data: bytes) -> None:
-        if not self._thread and len(data) < _SMALL:
-            self._append(data)
-            return
-        self._thread = self._thread or ThreadPoolExecutor(1, "deflate")
-        self._wait(until=_QUEUED_WRITES - 1)
-        self._queued.append(self._thread.submit(self._append, data))
+        if not self._threads and len(data) < _SMALL:
+            self._append(pack(data))
+        else:
+            self.write_made(lambda: data)
+
+    def write_made(self, make: Callable[[], bytes]) -> None:
+        """Write what `make` gives, which another thread calls."""
+        self._threads = self._threads or ThreadPoolExecutor(_THREADS, "spool")
+        self._wait(until=_THREADS)
+        self._queued.append(self._threads.submit(lambda: pack(make())))
 
     def finish(self) -> int:
         """Wait for the writes, and give their compressed size."""
@@ -76,10 +81,9 @@ class Spool:
 
     def _wait(self, until: int) -> None:
         while len(self._queued) > until:
-            self._queued.popleft().result()
+            self._append(self._queued.popleft().result())
 
-    def _append(self, data: bytes) -> None:
-        packed = pack(data)
+    def _append(self, packed: Packed) -> None:
         self._file.write(packed.data)
         self.crc = isal_zlib.crc32_combine(self.crc, packed.crc, packed.size)
         self.size += packed.size

@@ -81,7 +81,7 @@ def read_body(
             body.waiting.add(held.head(early) if early < held.height else held)
         if writer and early < held.height:
             body.streamed = body.streamed or job.files.enter_context(Spool(job.scratch))
-            body.streamed.write(writer.rows(held.slice(early), start + early))
+            body.streamed.write_made(writer.rows(held.slice(early), start + early))
     return body
 
 

@@ -1,7 +1,8 @@
 """The rows of a sheet as XML: the template's own cells, and the Tables' rows between and beside them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 from xml.sax.saxutils import escape, quoteattr
 
@@ -29,9 +30,10 @@ class RowWriter:
         self._first = filling.row_cells(slot, first=True) if slot.calculations else self._cells
         self.first_differs = self._first != self._cells
 
-    def rows(self, held: pl.DataFrame, start: int) -> bytes:
+    def rows(self, held: pl.DataFrame, start: int) -> Callable[[], bytes]:
+        """Formulas are calculated now, since they carry on from the rows before. Any thread can do the rest."""
         cells = self._cells if start else self._first
-        return encode_rows(self._calculated(held, start), self.area.top + start, cells, self.attributes)
+        return partial(encode_rows, self._calculated(held, start), self.area.top + start, cells, self.attributes)
 
     def cells(self, held: pl.DataFrame, start: int) -> pl.Series:
         return encode_cells(self._calculated(held, start), self.area.top + start, self._cells if start else self._first)
@@ -118,7 +120,7 @@ def sheet_rows(filling: Filling, sheet: Sheet) -> Iterator[bytes | Spool]:
         elif len(active) > 1:
             yield join_rows(first, [cursor.writer.cells(*cursor.take(count)) for cursor in active], own)
         else:
-            yield lone.writer.rows(*lone.take(count))
+            yield lone.writer.rows(*lone.take(count))()
     yield "".join(_row(row, attributes.get(row, ""), static.get(row, [])) for row in reversed(pending)).encode()
 
 
