@@ -1,5 +1,6 @@
 """The Celery tasks."""
 
+import gc
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
@@ -41,6 +42,7 @@ def _keep_our_logging(**_: object) -> None:
 def _load_the_writer(**_: object) -> None:
     """Now, so that the night's first run starts on time; and only here, since beat builds no reports."""
     import_module("nightsheet.pipeline.work")
+    gc.freeze()  # or each full collection walks all that was just imported
 
 
 @cache
