@@ -35,7 +35,6 @@ def seen_through(shop):
 
 def use(shop):
     """Leave runs in every state, one pruned, along with deliveries, tokens, a link and a paused task."""
-    shop.task(gap="0s")
     for slot in SLOTS:
         shop.cli("fan-out", "nightly", "--slot", slot)
         shop.work()
@@ -60,6 +59,7 @@ def use(shop):
 def shop_in(folder, **settings):
     shop = Shop(folder, TENANTS, retention="5000w", **settings)
     shop.list_tenants(*(f"{id_},reports@example.com" for id_ in TENANTS), header="id,emails")
+    shop.task(gap="0s")
     return shop
 
 

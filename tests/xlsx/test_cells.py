@@ -10,8 +10,8 @@ def test_rows_start_anywhere_and_carry_styles_and_attributes():
     held = pl.DataFrame({"value0": [1, None], "text1": [None, "x"]})
     xml = encode_rows(held, 99, (Cell("Z", 3, 1), Cell("AA", 4, 0, blank=True)), ' ht="20"')
     assert xml == (
-        b'<row r="99" ht="20"><c r="AA99" s="4"><v>1</v></c></row>'
-        b'<row r="100" ht="20"><c r="Z100" s="3" t="inlineStr"><is><t>x</t></is></c><c r="AA100" s="4"/></row>'
+        b'<row r="99" ht="20"><c s="4" r="AA99"><v>1</v></c></row>'
+        b'<row r="100" ht="20"><c s="3" r="Z100" t="inlineStr"><is><t>x</t></is></c><c s="4" r="AA100"/></row>'
     )
 
 
