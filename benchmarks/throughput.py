@@ -91,7 +91,7 @@ def on_postgres(job, options):
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of 10 mixed columns, from PostgreSQL")
-    parser.add_argument("--other-rows", type=int, default=500_000, help="of the same, from SQLite and MariaDB")
+    parser.add_argument("--other-rows", type=int, default=1_000_000, help="of the same, from SQLite and MariaDB")
     parser.add_argument("--shape-rows", type=int, default=100_000, help="for the other shapes, then ten times that")
     parser.add_argument("--repeat", type=int, default=3, help="keep the best of this many runs of ours and of jetxl")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)

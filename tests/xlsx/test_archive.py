@@ -29,14 +29,19 @@ def test_a_part_is_its_pieces_in_order(tmp_path):
         assert {part.extract_version for part in package.infolist()} == {20}
 
 
-def test_only_a_large_part_gets_a_thread_and_it_ends_with_the_part(tmp_path):
-    before = set(threading.enumerate())
-    with Spool(tmp_path) as body:
-        body.write(b"small")
-        assert set(threading.enumerate()) <= before
-        body.write(NOISE)
-        [thread] = set(threading.enumerate()) - before
-    assert not thread.is_alive()
+def test_pieces_made_on_other_threads_keep_their_order(tmp_path):
+    second_is_made, out = threading.Event(), io.BytesIO()
+
+    def first():
+        assert second_is_made.wait(30)
+        return b"first "
+
+    with Spool(tmp_path) as body, Archive(out) as archive:
+        body.write_made(first)
+        body.write_made(lambda: second_is_made.set() or b"second ")
+        body.write(b"third")
+        archive.add("part", body)
+    assert zipfile.ZipFile(out).read("part") == b"first second third"
 
 
 def test_a_part_of_over_four_gigabytes_uses_zip64():

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, func, literal_column, or_, select
 
@@ -14,6 +14,8 @@ from nightsheet.ledger.schema import IS_FRUITLESS, IS_LEASED, IS_LISTED, IS_OPEN
 
 MAX_ID = 2**63 - 1
 _IDS_PER_QUERY = 10_000
+
+T = TypeVar("T")
 _WAS_OVER = runs.c.started_at >= runs.c.period_end
 _INDEXED_STATES: dict[str, ColumnElement[bool]] = {
     State.PENDING: IS_OPEN,
@@ -56,7 +58,7 @@ class Filter:
         return [*((task if name == "task" else runs.c[name]) == value for name, value in given.items()), *index]
 
 
-def in_chunks(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+def in_chunks(ids: Sequence[T]) -> Iterator[Sequence[T]]:
     """A statement takes only so many parameters."""
     return (ids[at : at + _IDS_PER_QUERY] for at in range(0, len(ids), _IDS_PER_QUERY))
 
@@ -132,11 +134,14 @@ def unfinished(tx: Transaction, ids: Collection[int]) -> set[int]:
     return set(tx.execute(query).scalars()).intersection(ids)
 
 
-def covered_periods(tx: Transaction, tenant: str, report: str) -> set[str]:
-    """The keys of the periods that have a whole file, had one until retention took it, or are about to get one."""
+def covered_periods(tx: Transaction, tenants: Sequence[str], report: str, since: date) -> set[tuple[str, str]]:
+    """The tenant and key of each period ending from `since` that has or had a whole file, or is about to get one."""
     is_whole = (runs.c.state == State.SUCCEEDED) & _WAS_OVER
-    query = select(runs.c.period_key).where(runs.c.tenant == tenant, runs.c.report == report, or_(IS_OPEN, is_whole))
-    return set(tx.execute(query).scalars())
+    query = select(runs.c.tenant, runs.c.period_key).where(
+        runs.c.report == report, runs.c.end_date >= since, or_(IS_OPEN, is_whole)
+    )
+    rows = (row for chunk in in_chunks(tenants) for row in tx.execute(query.where(runs.c.tenant.in_(chunk))))
+    return {(tenant, key) for tenant, key in rows}
 
 
 def file_of(tx: Transaction, run_id: int) -> str | None:

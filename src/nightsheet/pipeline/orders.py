@@ -109,22 +109,21 @@ def backfill(
         if len(periods[zone]) * len(tenants) > MAX_BACKFILL:
             raise NightsheetError(f"that is over {MAX_BACKFILL:,} runs; backfill a shorter span at a time")
     with deployment.ledger.write(planned.PLANNING) as tx:
-        new = []
-        for tenant in tenants:
-            covered = history.covered_periods(tx, tenant.id, report)
-            new += [
-                NewRun(
-                    tenant=tenant.id,
-                    report=report,
-                    period=period,
-                    source=tenant.source,
-                    priority=Priority.BACKFILL,
-                    not_before=tx.now,
-                    deliver=destinations.get(tenant.id, ()),
-                )
-                for period in periods[tenant.zone]
-                if period.key not in covered
-            ]
+        covered = history.covered_periods(tx, [tenant.id for tenant in tenants], report, first)
+        new = [
+            NewRun(
+                tenant=tenant.id,
+                report=report,
+                period=period,
+                source=tenant.source,
+                priority=Priority.BACKFILL,
+                not_before=tx.now,
+                deliver=destinations.get(tenant.id, ()),
+            )
+            for tenant in tenants
+            for period in periods[tenant.zone]
+            if (tenant.id, period.key) not in covered
+        ]
         new.sort(key=lambda run: (run.period.end_date, run.period.end), reverse=newest_first)
         return history.get_many(tx, transitions.add(tx, pruned.never_run(tx, pruned.MADE, new)))
 

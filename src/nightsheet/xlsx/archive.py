@@ -8,7 +8,7 @@ import shutil
 import struct
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -20,6 +20,7 @@ _LEVEL = 2
 _LAST_BLOCK = b"\x03\x00"
 _SMALL = 1_000_000  # less than this is not worth a thread or a file
 _THREADS = 2
+_POOL = ThreadPoolExecutor(_THREADS, "spool")  # for all sheets, since the allocators keep memory for each thread
 _ZIP32_SIZE = 0xFFFF_FFFF
 _ZIP32_COUNT = 0xFFFF
 _UTF8_NAMES = 0x800
@@ -47,28 +48,25 @@ class Spool:
     def __init__(self, scratch: Path) -> None:
         self.crc = self.size = 0
         self._file = SpooledTemporaryFile(_SMALL, dir=str(scratch))  # noqa: SIM115
-        self._threads: ThreadPoolExecutor | None = None
         self._queued: deque[Future[Packed]] = deque()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._threads:
-            self._threads.shutdown(cancel_futures=True)
+        wait([piece for piece in self._queued if not piece.cancel()])
         self._file.close()
 
     def write(self, data: bytes) -> None:
-        if not self._threads and len(data) < _SMALL:
+        if not self._queued and len(data) < _SMALL:
             self._append(pack(data))
         else:
             self.write_made(lambda: data)
 
     def write_made(self, make: Callable[[], bytes]) -> None:
         """Write what `make` gives, which another thread calls."""
-        self._threads = self._threads or ThreadPoolExecutor(_THREADS, "spool")
         self._wait(until=_THREADS)
-        self._queued.append(self._threads.submit(lambda: pack(make())))
+        self._queued.append(_POOL.submit(lambda: pack(make())))
 
     def finish(self) -> int:
         """Wait for the writes, and give their compressed size."""
