@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # Larger batches are no faster, and take several times their size in memory.
 BATCH_ROWS = 10_000
-BATCH_CELLS = 200_000
+BATCH_CELLS = 130_000
 BATCH_BYTES = 3_000_000
 
 
