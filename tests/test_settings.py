@@ -36,6 +36,7 @@ def test_a_file_saved_by_notepad_reads_the_same(tmp_path):
         ('[sources.default]\nisolation = "none"', "sources.default.isolation: \"none\" is not allowed; use 'column'"),
         ('[sources]\nurl = "x"', "belongs under a heading such as [sources.default]"),
         ("retention = 90d", "is not valid TOML: "),
+        ("a." * 50 + "a = 1", "has a dotted key over the limit of 50 parts"),
         ("#" * 1_000_001, "is over the limit of 1,000,000 bytes"),
     ],
     ids=lambda value: value[:30],

@@ -16,6 +16,8 @@ from pydantic_core import ErrorDetails
 from nightsheet.errors import NightsheetError, TransientError, did_you_mean
 
 MAX_DEFINITION_BYTES = 1_000_000
+MAX_KEY_DEPTH = 50
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){{{MAX_KEY_DEPTH}}}""")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _AMOUNT = r"(\d{1,6}(?:\.\d+)?)\s*(ms|[smhdw])\s*"
 
@@ -87,8 +89,11 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    if _DEEP_KEY.search(text):  # tomllib's memory grows with the square of a key's depth
+        raise ValueError(f"has a dotted key over the limit of {MAX_KEY_DEPTH} parts; shorten it")
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"is not valid TOML: {error}") from None
 
