@@ -65,3 +65,10 @@ def test_a_folder_that_is_no_workspace_is_left_alone(shop, tmp_path):
 def test_a_definition_with_the_wrong_ending_is_pointed_out(shop, file):
     shop.write(file, "")
     assert f"{file} is not read; rename it" in shop.cli("check").err
+
+
+def test_a_tenants_query_is_read_no_further_than_the_limit(shop):
+    """Row 1,000,000 overflows, which would be the error if the query were read to its end."""
+    numbers = "with recursive n(id) as (select 1 union all select id + 1 from n where id < 1000000)"
+    shop.write("tenants/more.sql", f"{numbers} select abs(-9223372036854775807 - id / 1000000) as id from n")
+    assert "is over the limit of 200,000 rows" in shop.cli("tenants", "list", code=1).err

@@ -9,6 +9,7 @@ from nightsheet.placeholders import key_of
 from nightsheet.tenants.cells import Row
 
 HEADER_WITHIN = 50
+_LONGEST_HEADING = 1000
 
 _SPELLINGS = {
     "id": ("id", "tenantid"),
@@ -29,7 +30,7 @@ def _letters(heading: str) -> str:
 
 def header_score(row: Row) -> int:
     """How many standard columns a row names, or 0 if `id` is not among them."""
-    named = {_COLUMN_OF.get(_letters(cell)) for cell in row.cells} - {None}
+    named = {_COLUMN_OF.get(_letters(cell[:_LONGEST_HEADING])) for cell in row.cells} - {None}
     return len(named) if "id" in named else 0
 
 

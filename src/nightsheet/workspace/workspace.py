@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,7 @@ from nightsheet.errors import NightsheetError, NotFoundError, did_you_mean
 from nightsheet.reports.definition import Report, load_report
 from nightsheet.schedules.task import Task, load_task
 from nightsheet.settings import FILE, Settings, load_settings
+from nightsheet.tenants.cells import MAX_ROWS
 from nightsheet.tenants.registry import Registry, load_registry
 from nightsheet.tenants.tenant import Tenant
 from nightsheet.workspace.sharing import refuse_sharing
@@ -124,7 +126,7 @@ class Workspace:
         source = self.settings.source("default")
         with open_snapshot(source.model_copy(update={"timeout": SQL_LIST_TIMEOUT}), None) as snapshot:
             result = snapshot.read(sql)
-            return [column.name for column in result.columns], list(python_rows(result))
+            return [column.name for column in result.columns], list(islice(python_rows(result), MAX_ROWS + 1))
 
 
 def _stamp(folder: Path) -> list[tuple[str, object]]:
