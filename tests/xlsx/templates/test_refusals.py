@@ -111,6 +111,8 @@ def test_files_past_the_limits_are_refused(path):
     contents = parts(simple(path))
     assert "expands to over 100 MB" in refusal(save(path, {**contents, "xl/media/large.bin": bytes(100_000_001)}))
     assert "over 5,000 parts" in refusal(save(path, {str(number): b"" for number in range(5_001)}))
+    crowded = b"<a>" + b"<b/>" * 2_000_000 + b"</a>"
+    assert "over 2,000,000 XML elements" in refusal(save(path, {**contents, "xl/worksheets/sheet1.xml": crowded}))
     os.truncate(path, 20_000_001)
     assert "over 20 MB" in refusal(path)
 

@@ -9,6 +9,8 @@ from nightsheet.errors import NightsheetError
 MAX_FILE_BYTES = 20_000_000
 MAX_EXPANDED_BYTES = 100_000_000
 MAX_PARTS = 5_000
+MAX_ELEMENTS = 2_000_000
+"""Parsed, an XML element takes over 100 bytes, however short it is in the file."""
 
 SAVE_AS = 'save it from Excel as "Excel Workbook (*.xlsx)"'
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
@@ -48,4 +50,7 @@ def _expanded(package: ZipFile, name: str) -> dict[str, bytes]:
     for entry in entries:
         with package.open(entry) as part:  # a read of a stated length expands no more, whatever the entry claims
             parts[entry.filename.replace("\\", "/")] = part.read(entry.file_size + 1)
+    markup = (part for part in parts.values() if part[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"))
+    if sum(part.count(b"<") - part.count(b"</") for part in markup) > MAX_ELEMENTS:
+        raise NightsheetError(f"{name}: the workbook has over {MAX_ELEMENTS:,} XML elements; {_SMALLER}")
     return parts
