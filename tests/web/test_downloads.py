@@ -1,6 +1,7 @@
 import io
 import os
 import zipfile
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import unquote
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 import httpx
 import pytest
 
+from nightsheet.pipeline.links import download_link, is_signed
 from nightsheet.web.streaming import XLSX
 from tests.support.shop import Shop
 from tests.support.waiting import wait_for
@@ -142,6 +144,13 @@ def test_a_signed_link_gives_one_file_until_it_expires(shop, site, build, clock)
         assert anyone.get(link.copy_with(path=path).copy_merge_params({"report": "sales", "run": 2})).status_code == 401
     clock.shift(timedelta(hours=1))
     assert anyone.get(link).status_code == 410
+
+
+def test_a_link_is_no_good_for_another_run_that_gets_its_id_after_a_restore(shop, build):
+    run = build()
+    link = httpx.URL(download_link(shop.deployment, run).url).params
+    runs = [run, replace(run, tenant="b"), replace(run, created_at=run.created_at + timedelta(days=1))]
+    assert [is_signed(shop.deployment, one, link["expires"], link["signature"]) for one in runs] == [True, False, False]
 
 
 def test_each_ledger_signs_with_a_key_of_its_own(tmp_path, clock):

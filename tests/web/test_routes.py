@@ -96,3 +96,9 @@ def test_another_tenants_run_is_answered_like_one_that_does_not_exist(site, run)
     other = site.api("b")
     for path in ("/api/runs/{}", "/api/runs/{}/file", "/api/runs/zip/file?run={}", "/runs/{}"):
         assert other.get(path.format(1)).text == other.get(path.format(7)).text.replace("7", "1")
+
+
+def test_a_tenants_list_holds_only_its_own_runs_whatever_it_asks_for(site, run, build):
+    own, client = build("b"), site.api("b")
+    for query, expected in (("", [own.id]), ("?report=sales", [own.id]), ("?tenant=a", [])):
+        assert [listed["id"] for listed in client.get(f"/api/runs{query}").json()] == expected

@@ -38,6 +38,18 @@ def test_text_stays_text(path, text):
     assert xml_cells(out) == {"A1": ("inlineStr", text), "B1": ("inlineStr", f"For {text}.")}
 
 
+def test_text_stays_text_in_a_formulas_result(path):
+    with design(path) as (_, sheet):
+        sheet.write_row("A1", ["{{tenant.name}}", '=A1&"<"'])
+    assert cells(fill(path, values={"tenant.name": "A & B <c>"}))["B1"] == "A & B <c><"
+
+
+def test_text_stays_text_when_it_is_cut_to_fit_its_cell(path):
+    with design(path) as (_, sheet):
+        sheet.write("A1", "{{tenant.name}}")
+    assert cells(fill(path, values={"tenant.name": "<&>" * 20_000}))["A1"].startswith("<&><&>")
+
+
 def test_formulas_read_the_filled_value_and_the_designers_format_stays(path):
     with design(path) as (book, sheet):
         sheet.write("A1", "{{period.start}}", book.add_format({"num_format": "d mmmm yyyy"}))
