@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import pytest
 
 TABLE = '[[tables]]\nname = "Orders"\nsql = "select amount from orders"\n'
@@ -72,3 +74,9 @@ def test_a_tenants_query_is_read_no_further_than_the_limit(shop):
     numbers = "with recursive n(id) as (select 1 union all select id + 1 from n where id < 1000000)"
     shop.write("tenants/more.sql", f"{numbers} select abs(-9223372036854775807 - id / 1000000) as id from n")
     assert "is over the limit of 200,000 rows" in shop.cli("tenants", "list", code=1).err
+
+
+def test_a_list_with_an_endless_row_is_refused_unparsed(shop):
+    with ZipFile(shop.root / "tenants/more.xlsx", "w") as book:
+        book.writestr("xl/worksheets/sheet1.xml", "<row>" + "<c/>" * 1_000_000 + "</row>")
+    assert "over the limit of 1,000,000 XML tags in a row" in shop.cli("tenants", "list", code=1).err

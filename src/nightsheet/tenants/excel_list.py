@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime, time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -18,6 +19,7 @@ from nightsheet.tenants.cells import MAX_BYTES, Damaged, Row, check_size
 from nightsheet.tenants.header import HEADER_WITHIN, find_header
 
 MAX_UNPACKED_BYTES = 2 * MAX_BYTES
+MAX_TAGS_IN_ROW = 1_000_000
 _EXCEL_ROWS = 1_048_576
 _EXCEL_DIGITS = 15
 _UNREADABLE = (BadZipFile, ZlibError, EOFError, LookupError, SyntaxError, TypeError, NotImplementedError)
@@ -30,11 +32,22 @@ def read_excel(path: Path) -> list[Row]:
         with ZipFile(path) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"is over the limit of {MAX_UNPACKED_BYTES:,} bytes unpacked; save the list as CSV")
+            for name in archive.namelist():
+                if "worksheets/" in name and _most_tags_in_a_row(archive, name) > MAX_TAGS_IN_ROW:
+                    raise ValueError(f"is over the limit of {MAX_TAGS_IN_ROW:,} XML tags in a row; save it as CSV")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about what it would drop if it saved the file
             return _read(path)
     except _UNREADABLE:
         raise ValueError("is not a readable workbook; save it again from Excel, with no password") from None
+
+
+def _most_tags_in_a_row(archive: ZipFile, name: str) -> int:
+    """openpyxl holds a row whole, as it does all that follows the last one."""
+    with archive.open(name) as part:
+        sheet = part.read(MAX_UNPACKED_BYTES)  # expands no more than this, whatever the entry claims
+    ends = [0, *(found.end() for found in re.finditer(rb"row>", sheet)), len(sheet)]
+    return max(sheet.count(b"<", start, end) for start, end in pairwise(ends))
 
 
 def _read(path: Path) -> list[Row]:
