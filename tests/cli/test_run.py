@@ -197,3 +197,17 @@ def test_a_report_may_name_totals_beside_a_template(shop):
     shop.write("reports/sales.toml", f'template = "sales.xlsx"\n{table}')
     (run,) = shop.cli("run", "--tenant", "b", "--json").json
     assert (run["rows"], shop.rows(shop.runs()[1])) == (2, [["b", 1], ["b", 2]])
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "code", "message"),
+    [
+        ("1800-01-01", "2026-01-01", 2, "from 1900 to 8999"),
+        ("1900-01-01", "2026-01-01", 1, "over 36,600 days"),
+        ("1990-01-01", "2026-01-01", 1, "over 1,000,000 runs"),
+    ],
+)
+def test_a_backfill_past_its_limits_queues_nothing(shop, first, last, code, message):
+    shop.list_tenants(*map(str, range(1000)))
+    assert message in shop.cli("backfill", "sales", "--from", first, "--to", last, code=code).err
+    assert not shop.runs()

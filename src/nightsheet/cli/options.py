@@ -30,7 +30,7 @@ def _names_in(folder: str) -> Callable[[str], list[str]]:
 
 def _in_range(moment: date) -> None:
     if not 1900 <= moment.year < 9000:
-        raise ValueError
+        raise typer.BadParameter(f"the year {moment.year} is out of range; give one from 1900 to 8999")
 
 
 def _time(text: str) -> datetime:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 
 from nightsheet.errors import NightsheetError
 from nightsheet.ledger import history, planned, pruned, transitions
@@ -103,9 +104,8 @@ def backfill(
     now, periods = datetime.now(UTC), {}
     for zone in {tenant.zone for tenant in tenants}:
         final = calendar.containing(definition.period, midnight(last + DAY, zone) - timedelta(seconds=1), zone)
-        periods[zone] = list(
-            calendar.ending_between(definition.period, midnight(first, zone), min(final.end, now), zone)
-        )
+        complete = calendar.ending_between(definition.period, midnight(first, zone), min(final.end, now), zone)
+        periods[zone] = list(islice(complete, MAX_BACKFILL // len(tenants) + 1))
         if len(periods[zone]) * len(tenants) > MAX_BACKFILL:
             raise NightsheetError(f"that is over {MAX_BACKFILL:,} runs; backfill a shorter span at a time")
     with deployment.ledger.write(planned.PLANNING) as tx:
