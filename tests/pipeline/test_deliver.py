@@ -165,7 +165,7 @@ def test_staging_reaches_no_tenant_by_any_way(shop, mail, receiver):
     [
         ("emial", {}, 'tasks/nightly.toml: deliver: there is no destination "emial"; did you mean "email"?'),
         ("email", {"email__url": ""}, "email is not set up"),
-        ("email", {"email__url": "mail.test:25"}, "must be like smtp://"),
+        ("email", {"email__url": "mail.test:25"}, "must be like smtp://host:port"),
         ("email", {"email__url": "smtp://me:${UNSET}@mail.test"}, "${UNSET}, which is not set"),
         ("email", {"email__subject": "{{tenant.nmae}}"}, "did you mean {{tenant.name}}"),
         ("crm", {"webhooks__crm__url": "https://crm.test", "webhooks__crm__secret": "short"}, "24 or more bytes"),

@@ -28,7 +28,8 @@ class Target:
         except ValueError:
             pass
         whose = "the tenant's address" if self.tenant_chose_host else "the url"
-        raise NightsheetError(f"{where}: {whose} must be like {schemes[0]}://host/path")
+        rest = "host:port" if schemes[0] == "smtp" else "host/path"
+        raise NightsheetError(f"{where}: {whose} must be like {schemes[0]}://{rest}")
 
 
 def target_of(destination: Webhook | Copy, values: Values, where: str) -> Target:
