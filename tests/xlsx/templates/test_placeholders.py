@@ -46,8 +46,8 @@ def test_text_stays_text_in_a_formulas_result(path):
 
 def test_text_stays_text_when_it_is_cut_to_fit_its_cell(path):
     with design(path) as (_, sheet):
-        sheet.write("A1", "{{tenant.name}}")
-    assert cells(fill(path, values={"tenant.name": "<&>" * 20_000}))["A1"].startswith("<&><&>")
+        sheet.write("A1", "For {{tenant.name}}")
+    assert cells(fill(path, values={"tenant.name": "<&>" * 20_000}))["A1"].startswith("For <&><&>")
 
 
 def test_formulas_read_the_filled_value_and_the_designers_format_stays(path):

@@ -5,6 +5,7 @@ import pytest
 
 from nightsheet.columns import Column, Kind
 from nightsheet.errors import NightsheetError
+from nightsheet.xlsx.fill.pictures import load_picture
 from nightsheet.xlsx.template import check_template, load_template
 from tests.support.designs import SAMPLE, SHEET, add_table, cells, design, fill, parts, rewrite, sales, save, table
 
@@ -140,3 +141,9 @@ def test_a_template_is_parsed_once_and_again_when_it_changes(path, monkeypatch):
         patch.delattr("nightsheet.xlsx.package.parts.parse_xml")
         assert cells(fill(path, sales(2)))["B3"] == 2
     assert cells(fill(simple(path, {"D1": "changed"}), sales(1)))["D1"] == "changed"
+
+
+def test_a_picture_past_the_limit_is_refused(tmp_path):
+    (logo := tmp_path / "logo.png").write_bytes(bytes(10_000_001))
+    with pytest.raises(NightsheetError, match="the picture is over 10 MB"):
+        load_picture(logo)
