@@ -17,6 +17,8 @@ from nightsheet.workspace.workspace import Workspace
 
 GAP = timedelta(seconds=0.4)
 """In place of the task's five minutes, so that the night is over in seconds."""
+WORKER_START = timedelta(seconds=3)
+"""Without it, the first tenants would all be due by the time the worker is up."""
 
 
 def start_from_example(root: Path) -> None:
@@ -43,7 +45,7 @@ def run_demo(root: Path, seed_only: bool, as_json: bool) -> None:
         return
     deployment = Deployment(root)
     task = deployment.workspace.task("nightly").model_copy(update={"gap": GAP, "deliver": ()})
-    planned, problems = fire(deployment, task)
+    planned, problems = fire(deployment, task, delay=WORKER_START)
     if problems:
         raise NightsheetError(problems[0])
     say(f"Fanning out {count(len(planned), 'run')} through Celery, {GAP.total_seconds()} s between tenants")

@@ -48,7 +48,9 @@ def plan_due(deployment: Deployment, name: str) -> datetime | None:
     return min((next_slot(task.cron, zone, now) for zone in roster.slot_zones), default=None)
 
 
-def fire(deployment: Deployment, task: Task, slot: datetime | None = None) -> tuple[list[Run], Sequence[str]]:
+def fire(
+    deployment: Deployment, task: Task, slot: datetime | None = None, delay: timedelta = timedelta()
+) -> tuple[list[Run], Sequence[str]]:
     """Plan one slot, by default the latest, staggered from now. Gives its runs, and what could not be planned."""
     name, roster = task.name, Roster(deployment.workspace, task)
     calendar = roster.settings.calendar
@@ -67,7 +69,7 @@ def fire(deployment: Deployment, task: Task, slot: datetime | None = None) -> tu
 
         last = planned.last_periods(tx, name)
         wanted = roster.runs(owing, last)
-        _insert(tx, task, wanted, last, lambda _: tx.now)
+        _insert(tx, task, wanted, last, lambda _: tx.now + delay)
         runs = planned.of_periods(tx, name, {run.period.key for run in wanted})
     return _of_firing(runs, wanted), roster.problems
 
