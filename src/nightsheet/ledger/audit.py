@@ -107,7 +107,7 @@ def quota_frees_at(tx: Transaction, quota: str, allowed: int, within: timedelta)
         tx.execute(select(func.pg_advisory_xact_lock(func.hashtext(quota))))
     recent = select(audit.c.at).where(audit.c.quota == quota, audit.c.at > tx.now - within)
     at: datetime | None = tx.execute(recent.order_by(audit.c.at.desc()).offset(allowed - 1).limit(1)).scalar()
-    return at + within if at else None
+    return min(at, tx.now) + within if at else None  # a transaction that began later may have had the lock first
 
 
 def prune(tx: Transaction, before: datetime, limit: int) -> int:
