@@ -10,7 +10,7 @@ from nightsheet.definitions import Definition, Names, Selector, blaming, read_te
 from nightsheet.errors import did_you_mean
 from nightsheet.periods import PeriodKind
 from nightsheet.placeholders import key_of
-from nightsheet.xlsx.contents import ColumnType
+from nightsheet.xlsx.contents import ChartType, ColumnType
 
 RESERVED_VALUES = ("tenant", "period", "report")
 
@@ -22,7 +22,7 @@ class ColumnOptions(Definition):
 
 
 class ChartOptions(Definition):
-    type: Literal["bar", "line", "pie"]
+    type: ChartType
     title: str | None = None
     x: str
     y: Annotated[Names, Field(min_length=1)]

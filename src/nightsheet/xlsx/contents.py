@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from nightsheet.columns import Result
 
+ChartType = Literal["bar", "line", "pie"]
 ColumnType = Literal["text", "number", "date", "datetime", "time", "boolean"]
 
 
@@ -23,7 +24,7 @@ class ColumnStyle:
 
 @dataclass(frozen=True)
 class Chart:
-    type: Literal["bar", "line", "pie"]
+    type: ChartType
     title: str | None
     x: str
     y: tuple[str, ...]

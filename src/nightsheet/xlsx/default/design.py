@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from nightsheet.xlsx.contents import ChartType
+
 
 @dataclass(frozen=True)
 class ChartDesign:
     """Columns count from 0."""
 
-    type: Literal["bar", "line", "pie"]
+    type: ChartType
     title: str | None
     x: int
     y: tuple[int, ...]
