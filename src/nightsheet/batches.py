@@ -1,9 +1,10 @@
-"""Batches made from Python rows, and turned back into them."""
+"""Batches made from Python rows or from a server's text, and turned back into rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain, islice
 from operator import length_hint
 from types import NoneType
@@ -12,7 +13,7 @@ from typing import Any
 import polars as pl
 
 from nightsheet.columns import BATCH_BYTES, NUMBERS, Column, Hint, Kind, Result, batch_rows, text_field, value_field
-from nightsheet.spelling import Clock, Fields, only, parse, spell
+from nightsheet.spelling import Clock, Fields, only, parse, plainly, spell
 
 Row = Sequence[Any]
 
@@ -52,6 +53,18 @@ def result_of(
     kinds = [column.kind for column in columns]
     batches = (frame_of(map(_fields, chunk, kinds, clocks)) for chunk in chain([first] if first else [], chunks))
     return Result(columns, batches, zone)
+
+
+def batch_of(texts: pl.DataFrame, kinds: tuple[Kind, ...], clocks: tuple[Clock, ...]) -> pl.DataFrame:
+    """Columns as a server spells them, named by position. Its numbers are taken on trust."""
+    batch = texts.select_seq(_plain_fields(kinds, clocks))
+    missing, unread = texts.null_count().row(0), batch.null_count().row(0)
+    if missing == unread:
+        return batch
+    return frame_of(
+        fields_of(batch, index) if missing[index] == unread[index] else parse(texts.to_series(index), kind, clock)
+        for index, (kind, clock) in enumerate(zip(kinds, clocks, strict=True))
+    )
 
 
 def python_rows(result: Result) -> Iterator[tuple[object, ...]]:
@@ -100,6 +113,14 @@ def text_series(texts: Sequence[str | None]) -> pl.Series:
 
 def padded(hints: Sequence[Hint], width: int) -> list[Hint]:
     return [*hints, *[Hint()] * width][:width]
+
+
+@lru_cache(maxsize=256)
+def _plain_fields(kinds: tuple[Kind, ...], clocks: tuple[Clock, ...]) -> list[pl.Expr]:
+    return [
+        plainly(str(index), kind, clock).alias((text_field if kind is Kind.TEXT else value_field)(index))
+        for index, (kind, clock) in enumerate(zip(kinds, clocks, strict=True))
+    ]
 
 
 def _by_column(rows: Iterator[Row], width: int) -> Iterator[Sequence[Sequence[Any]]]:

@@ -82,6 +82,10 @@ def text_field(index: int) -> str:
     return f"text{index}"
 
 
+def is_text_field(name: str) -> bool:
+    return name.startswith("text")
+
+
 def batch_rows(width: int) -> int:
     """The most rows in a batch of `width` columns. Wide values end a batch sooner, at BATCH_BYTES."""
     return max(1, min(BATCH_ROWS, BATCH_CELLS // max(width, 1)))

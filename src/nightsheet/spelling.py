@@ -1,8 +1,8 @@
 """Whole columns of values read from text, and spelled as text."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,13 +12,11 @@ Fields = tuple[pl.Series | None, pl.Series | None]
 """One column of a batch: its values, and its text."""
 
 _IT = pl.first()
-_LENGTH = _IT.str.len_bytes()
 _MICROSECONDS = pl.Duration("us")
 _NO_TIME = pl.lit(0, _MICROSECONDS)
 
 
-@dataclass(frozen=True, slots=True)
-class Clock:
+class Clock(NamedTuple):
     """Timestamps are shown in `zone`. Those with no offset are `stored` in a zone, or else stay as they are."""
 
     zone: str | None = None
@@ -33,11 +31,6 @@ def _to_the_second(text: pl.Expr) -> pl.Expr:
     return text.str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False, cache=False)
 
 
-# Servers spell dates one way, which is parsed several times faster than the other ISO spellings.
-_PLAIN_DATE = pl.when(_LENGTH == 10).then(_IT.str.to_date("%Y-%m-%d", strict=False, cache=False))
-_PLAIN_TIMESTAMP = _to_the_second(_IT.str.head(19)) + (
-    pl.when(_LENGTH == 19).then(_NO_TIME).when(_IT.str.slice(19, 1) == ".").then(_seconds(_IT.str.slice(19)))
-)
 _ISO = (
     r"^\s*(?<day>[0-9]{4}-[0-9]{2}-[0-9]{2})"
     r"(?:[ Tt](?<minute>[0-9]{2}:[0-9]{2})(?::(?<second>[0-5][0-9](?:\.[0-9]+)?))?"
@@ -53,7 +46,6 @@ _HOURS_AND_MINUTES = pl.duration(
 )
 _WALL = _to_the_second(pl.format("{} {}:00", "day", pl.col("minute").fill_null("00:00"))) + _SECOND
 _OFFSET = pl.when(pl.col("offset").is_not_null()).then((_HOURS_AND_MINUTES * _SIGN).fill_null(_NO_TIME))
-_TRUTH = pl.when((_IT == "t") | (_IT == "1")).then(True).when((_IT == "f") | (_IT == "0")).then(False)
 _TRUTH_IN_WORDS = _IT.str.to_lowercase().replace_strict(
     {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}, default=None
 )
@@ -67,6 +59,26 @@ def parse(texts: pl.Series, kind: Kind, clock: Clock) -> Fields:
     return values, None if _all_read(values, texts) else only(texts, values.is_null())
 
 
+@lru_cache(maxsize=4096)
+def plainly(name: str, kind: Kind, clock: Clock) -> pl.Expr:
+    """The column `name` in the one spelling that servers use, which is read several times faster. Others give null."""
+    text = pl.col(name)
+    match kind:
+        case Kind.BOOLEAN:
+            return pl.when((text == "t") | (text == "1")).then(True).when((text == "f") | (text == "0")).then(False)
+        case Kind.DATE:
+            return pl.when(text.str.len_bytes() == 10).then(text.str.to_date("%Y-%m-%d", strict=False, cache=False))
+        case Kind.TIMESTAMP:
+            rest = text.str.slice(19)
+            fraction = (
+                pl.when(text.str.len_bytes() == 19).then(_NO_TIME).when(rest.str.starts_with(".")).then(_seconds(rest))
+            )
+            return _move(_to_the_second(text.str.head(19)) + fraction, clock)
+        case Kind.TIME | Kind.INTERVAL:
+            return pl.repeat(None, pl.len(), dtype=_MICROSECONDS)
+    return text
+
+
 def only(series: pl.Series, where: pl.Series) -> pl.Series:
     """`series`, with nulls in the other rows."""
     return pl.select(pl.when(where).then(series)).to_series()
@@ -74,19 +86,18 @@ def only(series: pl.Series, where: pl.Series) -> pl.Series:
 
 def _moved(stamps: pl.Series, clock: Clock) -> pl.Series:
     """Timestamps that are stored with no zone, on the tenant's clock."""
-    if clock.stored is None or clock.zone is None or clock.stored == clock.zone:
-        return stamps
-    result = _evaluate(stamps, _move(clock.stored, clock.zone))
+    result = _evaluate(stamps, _move(_IT, clock))
     if not _all_read(result, stamps):  # a time that the clocks skipped keeps the offset of the day before
-        result = result.fill_null(_evaluate(stamps, _move(clock.stored, clock.zone, hours_back=24)))
+        result = result.fill_null(_evaluate(stamps, _move(_IT, clock, back=timedelta(hours=24))))
     return result
 
 
-@lru_cache(maxsize=1024)
-def _move(stored: str, zone: str, hours_back: int = 0) -> pl.Expr:
-    back = timedelta(hours=hours_back)
-    instants = (_IT - back).dt.replace_time_zone(stored, ambiguous="earliest", non_existent="null") + back
-    return instants.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+def _move(stamps: pl.Expr, clock: Clock, back: timedelta | None = None) -> pl.Expr:
+    if clock.stored is None or clock.zone is None or clock.stored == clock.zone:
+        return stamps
+    earlier = stamps - back if back else stamps
+    instants = earlier.dt.replace_time_zone(clock.stored, ambiguous="earliest", non_existent="null")
+    return (instants + back if back else instants).dt.convert_time_zone(clock.zone).dt.replace_time_zone(None)
 
 
 def spell(values: pl.Series) -> pl.Series:
@@ -111,37 +122,34 @@ def _values(texts: pl.Series, kind: Kind, clock: Clock) -> pl.Series:
     if kind in NUMBERS:
         bare = texts.str.strip_chars()
         return only(bare, bare.str.contains(_NUMBER))
+    if kind in (Kind.TIME, Kind.INTERVAL):
+        parts = texts.str.extract_groups(_SPAN).struct.unnest()
+        return parts.select_seq((_HOURS_AND_MINUTES + _SECOND) * _SIGN).to_series()
+    plain = _evaluate(texts, plainly(texts.name, kind, clock))
+    if _all_read(plain, texts):
+        return plain
     if kind is Kind.BOOLEAN:
-        truths = _evaluate(texts, _TRUTH)
-        return truths if _all_read(truths, texts) else _evaluate(texts, _TRUTH_IN_WORDS)
-    if kind is Kind.DATE:
-        dates = _evaluate(texts, _PLAIN_DATE)
-        return dates if _all_read(dates, texts) else _dates(texts, dates)
-    if kind is Kind.TIMESTAMP:
-        return _timestamps(texts, clock)
-    return texts.str.extract_groups(_SPAN).struct.unnest().select((_HOURS_AND_MINUTES + _SECOND) * _SIGN).to_series()
+        return _evaluate(texts, _TRUTH_IN_WORDS)
+    rest = only(texts, plain.is_null())
+    return _dates(rest, plain) if kind is Kind.DATE else plain.fill_null(_timestamps(rest, clock))
 
 
-def _dates(texts: pl.Series, plain: pl.Series) -> pl.Series:
+def _dates(rest: pl.Series, plain: pl.Series) -> pl.Series:
     """SQLite lets a date carry a time of day, which is kept."""
-    stamps = _timestamps(only(texts, plain.is_null()), Clock()).fill_null(plain.cast(pl.Datetime("us")))
+    stamps = _values(rest, Kind.TIMESTAMP, Clock()).fill_null(plain.cast(pl.Datetime("us")))
     dates = stamps.cast(pl.Date)
     return dates if (dates.cast(pl.Datetime("us")) == stamps).all() else stamps
 
 
 def _timestamps(texts: pl.Series, clock: Clock) -> pl.Series:
-    plain = _moved(_evaluate(texts, _PLAIN_TIMESTAMP), clock)
-    if _all_read(plain, texts):
-        return plain
-    parts = only(texts, plain.is_null()).str.extract_groups(_ISO).struct.unnest()
-    wall, offset = parts.select(wall=_WALL, offset=_OFFSET)
+    wall, offset = texts.str.extract_groups(_ISO).struct.unnest().select_seq(wall=_WALL, offset=_OFFSET)
     if clock.zone is None:
-        return plain.fill_null(wall)
-    return plain.fill_null(_moved(wall - offset, Clock(clock.zone, "UTC"))).fill_null(_moved(wall, clock))
+        return wall
+    return _moved(wall - offset, Clock(clock.zone, "UTC")).fill_null(_moved(wall, clock))
 
 
 def _evaluate(series: pl.Series, expression: pl.Expr) -> pl.Series:
-    return series.to_frame().select(expression).to_series()
+    return series.to_frame().select_seq(expression).to_series()
 
 
 def _all_read(values: pl.Series, texts: pl.Series) -> bool:

@@ -1,4 +1,4 @@
-"""PostgreSQL: the server describes a query's columns, then COPY sends its rows as CSV."""
+"""PostgreSQL: the server describes a query's columns, then COPY sends its rows as text."""
 
 import os
 import re
@@ -17,11 +17,12 @@ from psycopg.pq.abc import PGresult
 from psycopg.waiting import Wait
 from sqlalchemy import URL, Engine, create_engine
 
-from nightsheet.batches import frame_of, padded
-from nightsheet.columns import BATCH_BYTES, NUMBERS, Column, Hint, Kind, Result, batch_rows
+from nightsheet.batches import batch_of, padded
+from nightsheet.columns import BATCH_BYTES, Column, Hint, Kind, Result, batch_rows
+from nightsheet.sources.copy_text import OPTIONS, split_rows
 from nightsheet.sources.postgres_types import HAD_MONTHS, Field, field_of, unknown_types
 from nightsheet.sources.reader import CONNECT_TIMEOUT, POOL, Fault, Reader
-from nightsheet.spelling import Clock, parse
+from nightsheet.spelling import Clock
 
 _CONNECTION = {"application_name": "nightsheet", "connect_timeout": CONNECT_TIMEOUT, "keepalives_idle": 60}
 _BEGIN = """
@@ -91,11 +92,11 @@ class PostgresReader(Reader):
             names = [f"c{index}" for index in range(len(fields))]
             casts = [field.cast.replace("{}", name) for field, name in zip(fields, names, strict=True)]
             sql = f"select {', '.join(casts)} from (\n{sql}\n) result ({', '.join(names)})"
-        self._run(f"copy (\n{sql}\n) to stdout (format csv)")
-        clocks = [
+        self._run(f"copy (\n{sql}\n) to stdout ({OPTIONS})")
+        clocks = tuple(
             Clock(self.zone, None if field.local or hint.local else self.source.timezone)
             for field, hint in zip(fields, padded(hints, len(fields)), strict=True)
-        ]
+        )
         columns = tuple(field.column for field in fields)
         notes: list[str] = []
         return Result(columns, self._batches(columns, clocks, notes), self.zone, notes)
@@ -135,42 +136,42 @@ class PostgresReader(Reader):
             arrays = {oid for (oid,) in found}
         return [field_of(described, index, arrays) for index in range(described.nfields)]
 
-    def _batches(self, columns: Sequence[Column], clocks: Sequence[Clock], notes: list[str]) -> Iterator[pl.DataFrame]:
-        with_months = {index: 0 for index, column in enumerate(columns) if column.kind is Kind.INTERVAL}
-        schema = {str(index): pl.String for index in range(len(columns))}
-        for csv in self._copied(",".join(schema).encode() + b"\n", batch_rows(len(columns))):
-            texts = pl.read_csv(csv, schema=schema).rechunk().get_columns()
+    def _batches(
+        self, columns: Sequence[Column], clocks: tuple[Clock, ...], notes: list[str]
+    ) -> Iterator[pl.DataFrame]:
+        kinds = tuple(column.kind for column in columns)
+        with_months = {index: 0 for index, kind in enumerate(kinds) if kind is Kind.INTERVAL}
+        for rows in self._copied(batch_rows(len(columns))):
+            texts = split_rows(rows, kinds)
             for index in with_months:
-                with_months[index] += int(texts[index].str.starts_with(HAD_MONTHS).sum())
-                texts[index] = texts[index].str.strip_prefix(HAD_MONTHS)
-            yield frame_of(
-                (text, None) if column.kind in NUMBERS else parse(text, column.kind, clock)
-                for text, column, clock in zip(texts, columns, clocks, strict=True)
-            )
+                spans = texts.to_series(index)
+                with_months[index] += int(spans.str.starts_with(HAD_MONTHS).sum())
+                texts.replace_column(index, spans.str.strip_prefix(HAD_MONTHS))
+            yield batch_of(texts, kinds, clocks)
         notes += (
             f'column "{columns[index].name}": {count:,} interval{"s" * (count > 1)} with a month counted as 30 days'
             for index, count in with_months.items()
             if count
         )
 
-    def _copied(self, header: bytes, most: int) -> Iterator[bytes]:
-        """Runs of whole rows. The header keeps polars from taking a first value for a byte-order mark or for gzip."""
+    def _copied(self, most: int) -> Iterator[bytearray]:
+        """Runs of whole rows."""
         take = self.driver.pgconn.get_copy_data
         size = 0
         while size >= 0:
-            csv = bytearray(header)
+            rows = bytearray()
             for _ in range(most):
                 size, row = take(1)
                 while not size:
                     self._wait_for_data()
                     size, row = take(1)
-                csv += row
-                if size < 0 or len(csv) > BATCH_BYTES:
+                rows += row
+                if size < 0 or len(rows) > BATCH_BYTES:
                     break
             if size < 0:
                 self._results()
-            if len(csv) > len(header):
-                yield bytes(csv)
+            if rows:
+                yield rows
 
     def _wait_for_data(self) -> None:
         self.driver.wait(_readable())

@@ -67,20 +67,20 @@ def error_field(index: int) -> str:
 
 def encode_rows(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...], attributes: str = "") -> bytes:
     """Whole rows, each with the same `attributes`."""
-    xml: bytes = _numbered(held, first_row).select(_rows_expression(_layout(held, cells), attributes)).item()
+    xml: bytes = _numbered(held, first_row).select_seq(_rows_expression(_layout(held, cells), attributes)).item()
     return xml
 
 
 def encode_cells(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...]) -> pl.Series:
     """Each row's cells, for `join_rows` to put beside others."""
-    return _numbered(held, first_row).with_columns(xml=_cells_expression(_layout(held, cells)))["xml"]
+    return _numbered(held, first_row).with_columns_seq(xml=_cells_expression(_layout(held, cells)))["xml"]
 
 
 def join_rows(first_row: int, pieces: Sequence[pl.Series], attributes: str | pl.Series = "") -> bytes:
     frame = pl.DataFrame({str(position): piece.cast(pl.String) for position, piece in enumerate(pieces)})
     cells = [pl.col(name).fill_null("") for name in frame.columns]
     rows = _rows(attributes if isinstance(attributes, str) else pl.lit(attributes.fill_null("")), cells)
-    xml: bytes = _numbered(frame, first_row).select(rows).item()
+    xml: bytes = _numbered(frame, first_row).select_seq(rows).item()
     return xml
 
 
@@ -97,7 +97,7 @@ def _numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
 def _layout(held: pl.DataFrame, cells: tuple[Cell, ...]) -> _Layout:
     series = {column.name: column for column in held.get_columns() if column.null_count() < held.height}
     texts = {text_field(cell.index) for cell in cells if cell.index is not None} & series.keys()
-    found = held.select(test for name in texts for test in _text_tests(name)).row(0, named=True) if texts else {}
+    found = held.select_seq(test for name in texts for test in _text_tests(name)).row(0, named=True) if texts else {}
     return tuple((cell, () if cell.index is None else tuple(_fields(series, cell.index, found))) for cell in cells)
 
 

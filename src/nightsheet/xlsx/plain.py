@@ -73,7 +73,7 @@ def _read_table(
     }
     # The query's names are what the report goes by, and the headers are what the layout goes by.
     columns = [replace(column, name=header) for column, header in zip(result.columns, design.headers, strict=True)]
-    frames = map(fitting.watch, chain([] if first is None else [first], frames))
+    frames = chain([] if first is None else [first], frames)
     designs: list[SheetDesign] = []
     for own in _by_sheet(frames, MAX_ROW - 1 - bool(design.totals)):
         if designs:
@@ -83,9 +83,12 @@ def _read_table(
         blueprint = lay_out((design,), about_lines)
         read_body(job, blueprint, blueprint.slots[design.table], columns, own, formats)
     designs[-1] = replace(design, continues=tuple(earlier.name for earlier in designs[:-1]))
+    rows = sum(job.bodies[each.table].rows for each in designs)
     widths = {
         index: (index in styles and styles[index].width)
-        or fitting.width(index, header, formats.get(index), index in design.totals)
+        or fitting.width(
+            index, header, formats.get(index), rules.largest[index] * (rows if index in design.totals else 1)
+        )
         for index, header in enumerate(design.headers)
     }
     for each in designs:

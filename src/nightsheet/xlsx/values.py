@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from nightsheet.batches import fields_of, frame_of
-from nightsheet.columns import Column, Kind
+from nightsheet.columns import Column, Kind, is_text_field, text_field, value_field
 from nightsheet.spelling import Fields, only, spell
 
 MAX_DIGITS = 15
@@ -23,9 +23,10 @@ _FORBIDDEN_OR_SURROGATE = re.compile(f"{_FORBIDDEN}|[\ud800-\udfff]")
 _INNOCENT_BYTES = bytes({*b"\t\n\r", *range(0x20, 0x100)} - {0xEF})
 _FLOAT_LENGTH = 24
 _DAY = 86_400_000_000
-_ONE_DAY = pl.Series([_DAY])
 _UNIX = date(1970, 1, 1)
 _LAST_MOMENT = datetime.max.replace(microsecond=999_000)  # a later serial rounds into the year 10000
+
+_Found = Mapping[str, Any]
 
 
 class Change(Enum):
@@ -42,9 +43,13 @@ class Change(Enum):
 
 
 class ValueRules:
-    """Turns the batches of one table into what its cells hold, and counts what had to change."""
+    """Turns the batches of one table into what its cells hold, and counts what had to change.
+
+    `largest` has the greatest size of the numbers in each column so far.
+    """
 
     def __init__(self, columns: Sequence[Column], date1904: bool = False) -> None:
+        self.largest = [0.0] * len(columns)
         self._columns = columns
         # Excel counts a 29 February 1900, so its serials are only true from March on.
         day_zero, self._first_day = (date(1904, 1, 1),) * 2 if date1904 else (date(1899, 12, 30), date(1900, 3, 1))
@@ -53,46 +58,51 @@ class ValueRules:
 
     def apply(self, batch: pl.DataFrame) -> pl.DataFrame:
         """`batch` with only numbers, serials and booleans as values, and only text that a cell can hold."""
-        columns = [fields_of(batch, index) for index in range(len(self._columns))]
-        tests = [test for index, fields in enumerate(columns) for test in self._tests(index, *fields)]
-        found = batch.select(tests).row(0, named=True) if tests else {}
-        return frame_of(self._held(index, *fields, found) for index, fields in enumerate(columns))
+        fields = tuple(zip(batch.columns, map(type, batch.dtypes), strict=True))
+        tests, serials = _steps(fields, self._first_day, self._unix_serial)
+        found = batch.select_seq(tests).row(0, named=True) if tests else {}
+        if unfit := {index for index in range(len(self._columns)) if not self._fits(index, found)}:
+            columns = (fields_of(batch, index) for index in range(len(self._columns)))
+            batch = frame_of(
+                self._mended(index, *own, found) if index in unfit else own for index, own in enumerate(columns)
+            )
+        return batch.with_columns_seq(serials) if serials else batch
 
     def notes(self) -> list[str]:
         changes = sorted(self._changes.items(), key=lambda item: item[0][0])
         return [f'column "{self._columns[index].name}": {change.told(count)}' for (index, change), count in changes]
 
-    def _tests(self, index: int, values: pl.Series | None, texts: pl.Series | None) -> Iterator[pl.Expr]:
-        if values is not None and (dtype := type(values.dtype)) not in (pl.Boolean, pl.Duration):
-            yield _all_fit(values.name, dtype, self._is_declared_long(index), self._first_day)
-        if texts is not None:
-            yield from _text_tests(texts.name)
+    def _fits(self, index: int, found: _Found) -> bool:
+        if not self._values_fit(index, found):
+            return False
+        self._note_size(index, found.get(f"{value_field(index)} size"))
+        if (name := text_field(index)) not in found:
+            return True
+        return self._columns[index].kind is Kind.TEXT and _is_short(name, found) and _is_innocent(found[name])
 
-    def _held(self, index: int, values: pl.Series | None, texts: pl.Series | None, found: Mapping[str, Any]) -> Fields:
+    def _values_fit(self, index: int, found: _Found) -> bool:
+        name, longest = value_field(index), MAX_DIGITS if self._is_declared_long(index) else _FLOAT_LENGTH
+        is_small = (found.get(f"{name} size") or 0) < 10.0**MAX_DIGITS  # false for NaN too
+        return is_small and (found.get(f"{name} length") or 0) <= longest and found.get(f"{name} in range", True)
+
+    def _mended(self, index: int, values: pl.Series | None, texts: pl.Series | None, found: _Found) -> Fields:
         if texts is not None:
             if self._columns[index].kind is not Kind.TEXT:
                 self._count(index, Change.MISFIT, texts.is_not_null())
-            if found[f"{texts.name} joined"].translate(None, _INNOCENT_BYTES):
+            if not _is_innocent(found[texts.name]):
                 texts = self._legal(index, texts)
-            if not found[texts.name]:
+            if not _is_short(texts.name, found):
                 texts = self._short(index, texts)
-        if values is None:
-            return None, texts
-        if not found.get(values.name, True):
+        if values is not None and not self._values_fit(index, found):
             values, spelled = (self._dates if values.dtype.is_temporal() else self._numbers)(index, values)
             if spelled.null_count() < len(spelled):
                 spelled = self._short(index, spelled)
                 texts = spelled if texts is None else texts.fill_null(spelled)
-        return self._serials(values) if values.dtype.is_temporal() else values, texts
+        return values, texts
 
-    def _serials(self, values: pl.Series) -> pl.Series:
-        ticks = values.to_physical()
-        if values.dtype == pl.Date:
-            return ticks.cast(pl.Int64) + self._unix_serial
-        if values.dtype == pl.Datetime:
-            ticks += self._unix_serial * _DAY
-        # Given one divisor, polars multiplies by its inverse, and a time would differ from the same one typed in Excel.
-        return ticks / _ONE_DAY.new_from_index(0, len(ticks))
+    def _note_size(self, index: int, size: object) -> None:
+        if isinstance(size, float):
+            self.largest[index] = max(self.largest[index], size)
 
     def _dates(self, index: int, values: pl.Series) -> tuple[pl.Series, pl.Series]:
         outside = ~values.cast(pl.Date).is_between(self._first_day, date.max)
@@ -108,6 +118,7 @@ class ValueRules:
             long = _too_long(values.cast(pl.String), self._is_declared_long(index)) & ~as_text
             self._count(index, Change.DIGITS, long)
             as_text |= long
+        self._note_size(index, floats.filter(~as_text).abs().max())
         spelled = spell(only(values, as_text)).str.replace_many(["inf", "nan"], ["Infinity", "NaN"])
         # A quotient may have a thousand digits, of which a cell keeps no more than a float does.
         is_wordy = values.dtype == pl.String and (values.str.len_bytes() > _FLOAT_LENGTH).any()
@@ -145,22 +156,44 @@ def joined(texts: pl.Expr) -> pl.Expr:
     return texts.str.join("").cast(pl.Binary)
 
 
-@lru_cache(maxsize=4096)
-def _all_fit(name: str, dtype: type[pl.DataType], declared_long: bool, first_day: date) -> pl.Expr:
-    values = pl.col(name)
-    if dtype is pl.Date:
-        return values.is_between(first_day, date.max).all()
-    if dtype is pl.Datetime:
-        return values.is_between(datetime.combine(first_day, time()), _LAST_MOMENT).all()
-    fit = values.cast(pl.Float64).abs() < 10.0**MAX_DIGITS  # false for NaN too
+@lru_cache(maxsize=256)
+def _steps(
+    fields: tuple[tuple[str, type[pl.DataType]], ...], first_day: date, unix_serial: int
+) -> tuple[list[pl.Expr], list[pl.Expr]]:
+    """For batches with these fields: what to find out about them, and how their times become serials."""
+    tests = [test for name, dtype in fields for test in _tests(name, dtype, first_day)]
+    return tests, [_serials(pl.col(name), dtype, unix_serial) for name, dtype in fields if dtype.is_temporal()]
+
+
+def _tests(name: str, dtype: type[pl.DataType], first_day: date) -> Iterator[pl.Expr]:
+    field = pl.col(name)
     if dtype is pl.String:
-        fit &= values.str.len_bytes() <= (MAX_DIGITS if declared_long else _FLOAT_LENGTH)
-    return fit.all()
+        yield field.str.len_bytes().max().alias(f"{name} length")
+    if is_text_field(name):
+        yield joined(field)
+    elif dtype is pl.Date:
+        yield field.is_between(first_day, date.max).all().alias(f"{name} in range")
+    elif dtype is pl.Datetime:
+        yield field.is_between(datetime.combine(first_day, time()), _LAST_MOMENT).all().alias(f"{name} in range")
+    elif dtype not in (pl.Boolean, pl.Duration):
+        yield field.cast(pl.Float64).abs().nan_max().alias(f"{name} size")
 
 
-@lru_cache(maxsize=4096)
-def _text_tests(name: str) -> tuple[pl.Expr, ...]:
-    return (pl.col(name).str.len_bytes() <= MAX_TEXT).all(), joined(pl.col(name)).alias(f"{name} joined")
+def _serials(times: pl.Expr, dtype: type[pl.DataType], unix_serial: int) -> pl.Expr:
+    ticks = times.cast(pl.Int64)
+    if dtype is pl.Date:
+        return ticks + unix_serial
+    # Given one divisor, polars multiplies by its inverse, and a time would differ from the same one typed in Excel.
+    divisors = ticks.clip(_DAY, _DAY)
+    return (ticks + unix_serial * _DAY if dtype is pl.Datetime else ticks) / divisors
+
+
+def _is_short(name: str, found: _Found) -> bool:
+    return (found[f"{name} length"] or 0) <= MAX_TEXT
+
+
+def _is_innocent(content: bytes) -> bool:
+    return not content.translate(None, _INNOCENT_BYTES)
 
 
 def _too_long(numbers: pl.Series, declared_long: bool) -> pl.Series:

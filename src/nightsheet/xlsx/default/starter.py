@@ -73,18 +73,17 @@ def _with_numbers(table: TableData, columns: Sequence[Column], styles: Mapping[i
     ]
 
 
-def _fitting(columns: Sequence[Column]) -> Fitting:
-    held = ValueRules(columns).apply(next(sample_result(columns).batches))
-    fitting = Fitting(columns, held)
-    fitting.watch(held)
-    return fitting
+def _fitting(columns: Sequence[Column]) -> tuple[Fitting, list[float]]:
+    """With the largest sample of each column."""
+    rules = ValueRules(columns)
+    return Fitting(columns, rules.apply(next(sample_result(columns).batches))), rules.largest
 
 
 def _add_rows(
     sheet: Worksheet, design: SheetDesign, columns: Sequence[Column], styles: Mapping[int, ColumnStyle]
 ) -> None:
     """A template's widths do not follow its data, so they leave room for more than the samples."""
-    fitting = _fitting(columns)
+    fitting, largest = _fitting(columns)
     for index, column in enumerate(columns):
         style, is_totalled = styles.get(index, ColumnStyle()), index in design.totals
         code = style.format or fitting.format(index, is_totalled)
@@ -97,12 +96,12 @@ def _add_rows(
         if is_totalled:
             sheet.cell(_BELOW_TITLE + 1 + SAMPLE_ROWS, index + 1).number_format = code or "General"
         room = _TEXT_WIDTH if column.kind is Kind.TEXT else _TOTAL_WIDTH if is_totalled or "#" in (code or "") else 12
-        fitted = fitting.width(index, column.name, code, is_totalled)
+        fitted = fitting.width(index, column.name, code, largest[index] * (SAMPLE_ROWS if is_totalled else 1))
         sheet.column_dimensions[letters(index + 1)].width = style.width or max(fitted, room)
 
 
 def _add_figures(sheet: Worksheet, figures: Mapping[str, Column]) -> None:
-    fitting = _fitting(list(figures.values()))
+    fitting, _ = _fitting(list(figures.values()))
     for index, (key, column) in enumerate(figures.items()):
         words = legal_text(column.name).replace("_", " ")
         label = sheet.cell(_BELOW_TITLE + index, 1, words[:1].upper() + words[1:])

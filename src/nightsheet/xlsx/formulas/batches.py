@@ -13,7 +13,8 @@ from nightsheet.columns import text_field, value_field
 from nightsheet.xlsx.formulas.parts import Part, where
 from nightsheet.xlsx.formulas.values import BLANK, DOUBT, EMPTY, LOGICAL, NUMBER, TEXT, Values, chain
 
-_MEMORY_BYTES = 2_000_000
+_MEMORY_BYTES = 3_000_000
+_VIEW_BYTES = 16  # of each text, which its estimated size leaves out
 
 
 class Batches:
@@ -40,6 +41,8 @@ class Batches:
         return (pl.DataFrame([self._load(name, kept) for name, kept in batch.items()]) for batch in self._batches)
 
     def add(self, held: pl.DataFrame) -> None:
+        # One field that is kept may hold on to the memory of its whole batch.
+        self._bytes += held.estimated_size() + _VIEW_BYTES * held.height * held.width
         fields = (field for field in held.get_columns() if self._keep is None or field.name in self._keep)
         self._batches.append({field.name: self._store(field) for field in fields})
         self._starts.append(self.height)
@@ -60,7 +63,6 @@ class Batches:
         return chain([*runs, (Values(BLANK), end - start)] if start < end else runs)
 
     def _store(self, field: pl.Series) -> pl.Series | slice:
-        self._bytes += field.estimated_size() + 16 * len(field) * (field.dtype == pl.String)
         if self._bytes <= _MEMORY_BYTES:
             return field
         self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
