@@ -40,7 +40,7 @@ def written(result, date1904=False, styles=None):
     layout = tuple(Cell(get_column_letter(index + 1), style, index) for index, style in enumerate(styles))
     xml, height = b"", 0
     for batch in result.batches:
-        xml += encode_rows(rules.apply(batch), height + 1, layout)
+        xml += b"".join(encode_rows(rules.apply(batch), height + 1, layout))
         height += batch.height
     found = {ref: number(cell[1]) if cell[0] == "n" else cell for ref, cell in cells_in(b"<x>%s</x>" % xml).items()}
     cells = [[found.get(f"{cell.letter}{row + 1}") for cell in layout] for row in range(height)]

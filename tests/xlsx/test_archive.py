@@ -34,11 +34,11 @@ def test_pieces_made_on_other_threads_keep_their_order(tmp_path):
 
     def first():
         assert second_is_made.wait(30)
-        return b"first "
+        return [b"fir", memoryview(b"st ")]
 
     with Spool(tmp_path) as body, Archive(out) as archive:
         body.write_made(first)
-        body.write_made(lambda: second_is_made.set() or b"second ")
+        body.write_made(lambda: second_is_made.set() or [b"second "])
         body.write(b"third")
         archive.add("part", body)
     assert zipfile.ZipFile(out).read("part") == b"first second third"

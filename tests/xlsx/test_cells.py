@@ -9,9 +9,22 @@ from tests.support.workbooks import cells_in
 def test_rows_start_anywhere_and_carry_styles_and_attributes():
     held = pl.DataFrame({"value0": [1, None], "text1": [None, "x"]})
     xml = encode_rows(held, 99, (Cell("Z", 3, 1), Cell("AA", 4, 0, blank=True)), ' ht="20"')
-    assert xml == (
+    assert b"".join(xml) == (
         b'<row r="99" ht="20"><c s="4" r="AA99"><v>1</v></c></row>'
         b'<row r="100" ht="20"><c s="3" r="Z100" t="inlineStr"><is><t>x</t></is></c><c s="4" r="AA100"/></row>'
+    )
+
+
+def test_rows_stay_whole_and_in_order_across_buffers_chunks_and_later_batches():
+    texts = [str(number) * (number % 7 * 40) for number in range(3000)]
+    held = pl.concat([pl.DataFrame({"text0": texts[:1000]}), pl.DataFrame({"text0": texts[1000:]})], rechunk=False)
+    runs = encode_rows(held, 1, (Cell("A", index=0),))
+    for _ in range(5):
+        encode_rows(held.reverse(), 7, (Cell("B", index=0),))
+    assert len(runs) > 2
+    assert b"".join(runs).decode() == "".join(
+        f'<row r="{row}"><c r="A{row}" t="inlineStr"><is><t>{text}</t></is></c></row>'
+        for row, text in enumerate(texts, 1)
     )
 
 

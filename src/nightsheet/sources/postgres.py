@@ -156,15 +156,17 @@ class PostgresReader(Reader):
 
     def _copied(self, most: int) -> Iterator[bytearray]:
         """Runs of whole rows."""
-        take = self.driver.pgconn.get_copy_data
+        take, receive = self.driver.pgconn.get_copy_data, self.driver.pgconn.consume_input
         size = 0
         while size >= 0:
             rows = bytearray()
             for _ in range(most):
                 size, row = take(1)
                 while not size:
-                    self._wait_for_data()
+                    receive()
                     size, row = take(1)
+                    if not size:  # only now, since a wait gives the interpreter away to other threads
+                        self.driver.wait(_readable())
                 rows += row
                 if size < 0 or len(rows) > BATCH_BYTES:
                     break
@@ -172,10 +174,6 @@ class PostgresReader(Reader):
                 self._results()
             if rows:
                 yield rows
-
-    def _wait_for_data(self) -> None:
-        self.driver.wait(_readable())
-        self.driver.pgconn.consume_input()
 
     def _run(self, sql: str) -> None:
         self.driver.pgconn.send_query(sql.encode())

@@ -7,7 +7,7 @@ and ended on a byte boundary. So fixed parts are compressed once for all tenants
 import shutil
 import struct
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,9 +37,12 @@ class Packed:
     size: int
 
 
-def pack(data: bytes) -> Packed:
-    deflater = isal_zlib.compressobj(_LEVEL, wbits=-isal_zlib.MAX_WBITS)
-    return Packed(deflater.compress(data) + deflater.flush(isal_zlib.Z_SYNC_FLUSH), isal_zlib.crc32(data), len(data))
+def pack(*runs: bytes | memoryview) -> Packed:
+    deflater, data, crc = isal_zlib.compressobj(_LEVEL, wbits=-isal_zlib.MAX_WBITS), [], 0
+    for run in runs:
+        crc = isal_zlib.crc32(run, crc)
+        data.append(deflater.compress(run))
+    return Packed(b"".join([*data, deflater.flush(isal_zlib.Z_SYNC_FLUSH)]), crc, sum(map(len, runs)))
 
 
 class Spool:
@@ -61,12 +64,12 @@ class Spool:
         if not self._queued and len(data) < _SMALL:
             self._append(pack(data))
         else:
-            self.write_made(lambda: data)
+            self.write_made(lambda: [data])
 
-    def write_made(self, make: Callable[[], bytes]) -> None:
+    def write_made(self, make: Callable[[], Sequence[bytes | memoryview]]) -> None:
         """Write what `make` gives, which another thread calls."""
         self._wait(until=_THREADS)
-        self._queued.append(_POOL.submit(lambda: pack(make())))
+        self._queued.append(_POOL.submit(lambda: pack(*make())))
 
     def finish(self) -> int:
         """Wait for the writes, and give their compressed size."""

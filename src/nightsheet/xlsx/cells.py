@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from xml.sax.saxutils import escape
 
+import nanoarrow
 import polars as pl
 
 from nightsheet.columns import text_field, value_field
@@ -65,10 +66,9 @@ def error_field(index: int) -> str:
     return f"error{index}"
 
 
-def encode_rows(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...], attributes: str = "") -> bytes:
-    """Whole rows, each with the same `attributes`."""
-    xml: bytes = _numbered(held, first_row).select_seq(_rows_expression(_layout(held, cells), attributes)).item()
-    return xml
+def encode_rows(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...], attributes: str = "") -> list[memoryview]:
+    """Whole rows, each with the same `attributes`, in runs of bytes."""
+    return _made(_numbered(held, first_row), _rows_expression(_layout(held, cells), attributes))
 
 
 def encode_cells(held: pl.DataFrame, first_row: int, cells: tuple[Cell, ...]) -> pl.Series:
@@ -80,13 +80,27 @@ def join_rows(first_row: int, pieces: Sequence[pl.Series], attributes: str | pl.
     frame = pl.DataFrame({str(position): piece.cast(pl.String) for position, piece in enumerate(pieces)})
     cells = [pl.col(name).fill_null("") for name in frame.columns]
     rows = _rows(attributes if isinstance(attributes, str) else pl.lit(attributes.fill_null("")), cells)
-    xml: bytes = _numbered(frame, first_row).select_seq(rows).item()
-    return xml
+    return b"".join(_made(_numbered(frame, first_row), rows))
 
 
 def escape_text(text: str) -> str:
     """One text as the content of a <t> element."""
     return escape(re.sub(f"_(?={_CODE}_)", _UNDERSCORE, text), {"\r": _ENTITIES["\r"]})
+
+
+def _made(frame: pl.DataFrame, rows: pl.Expr) -> list[memoryview]:
+    """The rows' XML where polars put it, since joining it would copy it three times.
+
+    In Arrow's layout, texts of over 12 bytes that were just made lie end to end in the buffers between an array's
+    second and its last.
+    """
+    xml, runs = frame.select_seq(rows).to_series(), []
+    for chunk in nanoarrow.c_array_stream(xml):
+        _, _, *data, _ = chunk.view().buffers
+        runs += map(memoryview, data)
+    if sum(map(len, runs)) != xml.str.len_bytes().sum():
+        raise AssertionError("the rows are not all that their buffers hold")
+    return runs
 
 
 def _numbered(frame: pl.DataFrame, first_row: int) -> pl.DataFrame:
@@ -136,7 +150,7 @@ def _cells_expression(layout: _Layout) -> pl.Expr:
 
 
 def _rows(attributes: Piece, cells: Iterable[Piece]) -> pl.Expr:
-    return joined(_concatenated(['<row r="', _ROW, '"', attributes, ">", *cells, "</row>"]))
+    return _concatenated(['<row r="', _ROW, '"', attributes, ">", *cells, "</row>"])
 
 
 def _cell(cell: Cell, fields: tuple[_Field, ...]) -> list[Piece]:

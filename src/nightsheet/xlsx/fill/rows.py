@@ -30,7 +30,7 @@ class RowWriter:
         self._first = filling.row_cells(slot, first=True) if slot.calculations else self._cells
         self.first_differs = self._first != self._cells
 
-    def rows(self, held: pl.DataFrame, start: int) -> Callable[[], bytes]:
+    def rows(self, held: pl.DataFrame, start: int) -> Callable[[], list[memoryview]]:
         """Formulas are calculated now, since they carry on from the rows before. Any thread can do the rest."""
         cells = self._cells if start else self._first
         return partial(encode_rows, self._calculated(held, start), self.area.top + start, cells, self.attributes)
@@ -120,7 +120,7 @@ def sheet_rows(filling: Filling, sheet: Sheet) -> Iterator[bytes | Spool]:
         elif len(active) > 1:
             yield join_rows(first, [cursor.writer.cells(*cursor.take(count)) for cursor in active], own)
         else:
-            yield lone.writer.rows(*lone.take(count))()
+            yield b"".join(lone.writer.rows(*lone.take(count))())
     yield "".join(_row(row, attributes.get(row, ""), static.get(row, [])) for row in reversed(pending)).encode()
 
 
