@@ -120,12 +120,14 @@ def test_no_session_state_reaches_the_next_tenant(pg):
         assert snapshot.fetch("show timezone") == [("Europe/Berlin",)]
 
 
-def test_a_snapshot_goes_on_from_a_savepoint_after_an_error_among_the_rows(pg):
+def test_a_snapshot_goes_on_after_an_error_among_the_rows_or_in_the_query(pg):
     with pg.snapshot() as snapshot:
-        snapshot.fetch("savepoint before")
         with pytest.raises(StatementError, match="division by zero"):
             list(snapshot.read("select 1 / (40000 - n) from generate_series(1, 40000) n").batches)
-        snapshot.fetch("rollback to savepoint before")
+        snapshot.recover()
+        with pytest.raises(StatementError, match="syntax error"):
+            snapshot.read("select from where")
+        snapshot.recover()
         assert list(python_rows(snapshot.read("select 1"))) == [(1,)]
 
 

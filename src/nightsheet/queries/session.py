@@ -98,15 +98,12 @@ class TenantSession:
         plan = self._plan(sql)
         if not plan.chains or (self._rules.source, sql) in _always_fenced:
             return run(plan), False
-        if self._dialect is Dialect.POSTGRESQL:
-            self._snapshot.fetch("savepoint unfenced")
         with suppress(StatementError):
             return run(plan), True
         return run(self._fenced_plan(sql)), False
 
     def _fenced_plan(self, sql: str) -> Plan:
-        if self._dialect is Dialect.POSTGRESQL:
-            self._snapshot.fetch("rollback to savepoint unfenced")
+        self._snapshot.recover()
         return self._plan(sql, is_fenced=True)
 
     def _plan(self, sql: str, is_fenced: bool = False) -> Plan:

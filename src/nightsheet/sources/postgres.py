@@ -104,6 +104,9 @@ class PostgresReader(Reader):
     def columns(self, sql: str, hints: Sequence[Hint]) -> tuple[Column, ...]:
         return tuple(field.column for field in self._describe(sql))
 
+    def recover(self) -> None:
+        self._run("rollback to savepoint before_query")
+
     def interrupt(self) -> None:
         # Shutting the socket wakes the reader though the server hangs, and stops a query that was not yet sent.
         with socket.socket(fileno=os.dup(self.driver.pgconn.socket)) as line:
@@ -115,19 +118,14 @@ class PostgresReader(Reader):
         if self.driver.pgconn.transaction_status == pq.TransactionStatus.ACTIVE:
             self.interrupt()
             return False
-        self._run("rollback")
-        self._run("discard all")
+        self._together("rollback", "discard all")
         return True
 
     def _describe(self, sql: str) -> list[Field]:
         """Parsing the query by itself also proves that it is one statement, which cannot reach out of COPY."""
-        pgconn = self.driver.pgconn
         if "\0" in sql:
             raise psycopg.DataError("the query holds a NUL character")
-        pgconn.send_prepare(b"", sql.encode())
-        self._results()
-        pgconn.send_describe_prepared(b"")
-        [described] = self._results()
+        described = self._together("savepoint before_query", describing=sql)
         if not described.nfields:
             raise psycopg.ProgrammingError("the query gives no columns; write a SELECT")
         arrays = set()
@@ -179,8 +177,27 @@ class PostgresReader(Reader):
         self.driver.pgconn.send_query(sql.encode())
         self._results()
 
-    def _results(self) -> list[PGresult]:
-        results: list[PGresult] = self.driver.wait(generators.execute(self.driver.pgconn))
+    def _together(self, *statements: str, describing: str | None = None) -> PGresult:
+        """Run statements, and then describe a query, in one round trip. Give the last answer."""
+        pgconn = self.driver.pgconn
+        pgconn.enter_pipeline_mode()
+        for statement in statements:
+            pgconn.send_query_params(statement.encode(), None)
+        if describing is not None:
+            pgconn.send_prepare(b"", describing.encode())
+            pgconn.send_describe_prepared(b"")
+        pgconn.pipeline_sync()
+        *answers, _ = self._results(len(statements) + 2 * (describing is not None) + 1)
+        return answers[-1]
+
+    def _results(self, count: int = 1) -> list[PGresult]:
+        """The answers to that many messages, which end any pipeline."""
+        pgconn = self.driver.pgconn
+        results: list[PGresult] = []
+        for _ in range(count):
+            results += self.driver.wait(generators.execute(pgconn))
+        if results and results[-1].status == pq.ExecStatus.PIPELINE_SYNC:
+            pgconn.exit_pipeline_mode()
         for result in results:
             if result.status == pq.ExecStatus.FATAL_ERROR:
                 raise error_from_result(result)

@@ -37,6 +37,9 @@ class Reader(ABC):
     def overdue(self) -> bool:
         return time.monotonic() - self.started >= self.timeout
 
+    def recover(self) -> None:  # noqa: B027
+        """Go on after a query that failed. Only on PostgreSQL does that spoil the transaction."""
+
     @staticmethod
     def describe(error: BaseException) -> str:
         return str(error)

@@ -24,7 +24,7 @@ from nightsheet.urls import redact
 
 
 class StatementError(NightsheetError):
-    """The database refused a statement or failed on its data. The snapshot goes on from its last savepoint."""
+    """The database refused a statement or failed on its data. After a query, the snapshot can `recover`."""
 
 
 class Snapshot:
@@ -57,6 +57,11 @@ class Snapshot:
         """The columns that `read` would give, as far as they can be known without rows."""
         with self._next_query():
             return self._reader.columns(_bare(sql), hints)
+
+    def recover(self) -> None:
+        """Go on, with the same view of the data, after `read` or `columns` ended in a StatementError."""
+        with self._next_query():
+            self._reader.recover()
 
     def cancel(self) -> None:
         """Stop the running query on the server and refuse further ones. Any thread may call this, at any time."""
