@@ -7,8 +7,8 @@ import pytest
 from nightsheet.ledger import history, queue, transitions
 from nightsheet.ledger.run import Progress
 from nightsheet.ledger.transitions import Published
+from nightsheet.pipeline.claims import claim_next, claim_within
 from nightsheet.pipeline.orders import order, request_for
-from nightsheet.pipeline.work import claim_next
 from tests.support.shop import Shop
 
 LEASE = timedelta(seconds=90)
@@ -91,6 +91,26 @@ def test_claims_made_at_once_never_pass_the_cap_or_share_a_run(shop):
             claimed = [run for run in pool.map(claim_next, [shop.deployment] * 16) if run]
         assert len(claimed) == len({run.id for run in claimed}) == 3
         assert all(succeed(shop, run) for run in claimed)
+
+
+def test_a_claim_reads_few_rows_however_many_are_due(tmp_path, postgres):
+    shop = Shop(tmp_path, ledger_url=postgres.new_database())
+    shop.list_tenants(*(f"t{number}" for number in range(1500)))
+    shop.task(gap="0s")
+    shop.cli("fan-out", "nightly")
+    read = "select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables where relname = 'runs'"
+    with shop.deployment.ledger.write(queue.CLAIMS, by_index=True) as tx:
+        before = tx.connection.exec_driver_sql(read).scalar()
+        assert claim_within(tx, shop.deployment.workspace.settings)
+        assert tx.connection.exec_driver_sql(read).scalar() - before < 10
+
+
+def test_a_claim_passes_over_a_run_that_is_being_cancelled(tmp_path, postgres):
+    shop = Shop(tmp_path, ledger_url=postgres.new_database())
+    first, second = ordered(shop), ordered(shop)
+    with ThreadPoolExecutor(1) as pool, shop.deployment.ledger.write() as tx:
+        transitions.cancel(tx, [first.id], "not wanted")
+        assert pool.submit(claim_next, shop.deployment).result(timeout=30).id == second.id
 
 
 def test_a_person_goes_first_then_tonight_then_backfill(shop):

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
+from nightsheet.pipeline.claims import claim_next
 from nightsheet.pipeline.execute import execute
 from nightsheet.pipeline.files import file_key
 from nightsheet.pipeline.upkeep import sweep_litter
-from nightsheet.pipeline.work import claim_next
 from tests.support.servers import free_port
 from tests.support.shop import ENDLESS, Shop
 from tests.support.waiting import wait_for
@@ -32,6 +32,23 @@ def test_a_night_gives_each_tenant_one_file_of_its_own_rows(tmp_path, ledger_url
     assert len({run.file.split("/")[0].casefold() for run in runs}) == len(ids)
     data = (shop.root / "var/files" / runs[0].file).read_bytes()
     assert (runs[0].rows, runs[0].bytes, runs[0].sha256) == (2, len(data), hashlib.sha256(data).hexdigest())
+
+
+@pytest.mark.parametrize(("goes_on", "stops"), [(True, False), (False, False), (True, True)])
+def test_the_next_run_is_claimed_with_the_commit_only_by_a_worker_that_goes_on(tmp_path, ledger_url, goes_on, stops):
+    shop = Shop(tmp_path, "ab", ledger_url=ledger_url, sources__default__max_concurrent=1)
+    queue_night(shop)
+    following = execute(shop.deployment, claim_next(shop.deployment), lambda: stops, lambda: goes_on)
+    assert shop.runs(state="running") == ([following] if goes_on and not stops else [])
+
+
+def test_a_worker_whose_shift_is_over_wakes_itself_anew(shop, monkeypatch):
+    queue_night(shop)
+    monkeypatch.setattr("nightsheet.pipeline.work.SHIFT_SECONDS", 0)
+    shop.sent.clear()
+    shop.work()
+    [done] = shop.runs(state="succeeded")
+    assert (shop.sent, shop.runs(state="running")) == ([{done.id: 0}], [])
 
 
 def test_a_run_keeps_its_log_and_where_the_time_went(shop):

@@ -12,8 +12,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from nightsheet.ledger import audit
+from nightsheet.pipeline.claims import claim_next
 from nightsheet.pipeline.upkeep import full_upkeep
-from nightsheet.pipeline.work import claim_next
 from tests.support.needs import program
 from tests.support.receivers import MailServer
 from tests.support.servers import Postgres

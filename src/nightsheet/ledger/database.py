@@ -24,6 +24,11 @@ VERSION_TABLE = "nightsheet_version"
 SQLITE_BUSY_SECONDS = 60
 _POOL_SIZE = 5
 _NOW = "select clock_timestamp()"
+# Statistics never know of the night's runs in time, and PostgreSQL would then sort all of them for each claim.
+_BY_INDEX = (
+    "set local enable_seqscan = off; set local enable_bitmapscan = off; set local enable_sort = off; "
+    "set local jit = off; set local plan_cache_mode = force_generic_plan;"
+)
 
 
 class LedgerUnavailableError(UnavailableError):
@@ -68,19 +73,22 @@ class Ledger:
             yield Transaction(connection, datetime.now(UTC) if self._is_sqlite else _first_answer(connection, _NOW))
 
     @contextmanager
-    def write(self, lock: str | None = None) -> Iterator[Transaction]:
-        """A transaction. Those that name the same `lock` run one after the other, in all processes."""
+    def write(self, lock: str | None = None, by_index: bool = False) -> Iterator[Transaction]:
+        """A transaction. Those that name the same `lock` run one after the other, in all processes.
+
+        `by_index` is for one whose every statement finds its few rows by an index.
+        """
         with self._connect() as connection:
-            yield self._begin(connection, lock)
+            yield self._begin(connection, lock, by_index)
             connection.commit()
 
-    def _begin(self, connection: Connection, lock: str | None) -> Transaction:
+    def _begin(self, connection: Connection, lock: str | None, by_index: bool = False) -> Transaction:
         if self._is_sqlite:
             connection.exec_driver_sql("begin immediate")
             return Transaction(connection, datetime.now(UTC))
-        taken = f"pg_advisory_xact_lock({zlib.crc32(f'nightsheet {lock}'.encode())})" if lock else "null"
-        limit = f"set_config('idle_in_transaction_session_timeout', '{self._patience}', true)"
-        begin = f"begin isolation level read committed; select {taken}, {limit}; {_NOW}"
+        taken = f"from pg_advisory_xact_lock({zlib.crc32(f'nightsheet {lock}'.encode())})" if lock else ""
+        limit = f"set local idle_in_transaction_session_timeout = {self._patience};"
+        begin = f"begin isolation level read committed; {limit} {_BY_INDEX if by_index else ''} {_NOW} {taken}"
         return Transaction(connection, _first_answer(connection, begin))
 
     @contextmanager
@@ -170,4 +178,12 @@ def _postgresql_engine(url: URL) -> Engine:
     if url.get_backend_name() != "postgresql":
         raise NightsheetError("nightsheet.toml: ledger_url must be a sqlite:// or postgresql:// URL")
     limits = {"connect_timeout": "10", "keepalives_idle": "30", "tcp_user_timeout": "30000"}
-    return create_engine(url.set(query={**limits, **url.query}), isolation_level="AUTOCOMMIT", pool_size=_POOL_SIZE)
+    return create_engine(
+        url.set(query={**limits, **url.query}),
+        isolation_level="AUTOCOMMIT",
+        pool_size=_POOL_SIZE,
+        # With the server's own placeholders, psycopg need not rewrite each statement, which is slow for a long INSERT.
+        paramstyle="numeric_dollar",
+        connect_args={"cursor_factory": import_module("psycopg").RawCursor},
+        use_native_hstore=False,
+    )

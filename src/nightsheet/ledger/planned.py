@@ -61,5 +61,5 @@ def still_at_work(tx: Transaction, task: str) -> list[Run]:
 
 
 def of_periods(tx: Transaction, task: str, keys: Collection[str]) -> list[Run]:
-    rows = tx.execute(select(runs).where(runs.c.task == task, runs.c.period_key.in_(keys)))
+    rows = tx.execute(select(runs).where(runs.c.task == task, runs.c.period_key.in_(keys))).all()
     return [Run.from_row(row) for row in rows]

@@ -3,11 +3,23 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-from sqlalchemy import bindparam, delete, exists, func, literal_column, null, or_, select, type_coerce, update
+from sqlalchemy import (
+    ColumnElement,
+    ScalarSelect,
+    bindparam,
+    case,
+    delete,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    update,
+)
 
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.run import Run, State
-from nightsheet.ledger.schema import IS_LEASED, IS_PENDING, Instant, outages, pauses, runs
+from nightsheet.ledger.schema import IS_LEASED, IS_PENDING, outages, pauses, runs
 
 CLAIMS = "claims"
 """The lock under which room at a source is counted and taken."""
@@ -27,18 +39,6 @@ IS_PAUSED = exists().where(pauses.c.task == runs.c.task)
 _FOR_WORKERS = select(runs.c.id).where(IS_PENDING, ~runs.c.inline, ~IS_PAUSED)
 _ORDER = (runs.c.priority, runs.c.not_before, runs.c.id)
 _DUE = _FOR_WORKERS.where(runs.c.not_before <= bindparam("now"), or_(~runs.c.serial, ~_held_up)).order_by(*_ORDER)
-NEXT_DUE = (
-    _DUE.where(runs.c.source.not_in(bindparam("closed", expanding=True)))
-    .limit(literal_column("1"))
-    .correlate(None)
-    .scalar_subquery()
-)
-_LOAD = (
-    select(runs.c.source, func.count(), type_coerce(null(), Instant))
-    .where(IS_LEASED)
-    .group_by(runs.c.source)
-    .union_all(select(outages.c.service, literal_column("0"), outages.c.until))
-)
 
 
 def service_of(source: str) -> str:
@@ -46,14 +46,24 @@ def service_of(source: str) -> str:
 
 
 def room(tx: Transaction, caps: Mapping[str, int]) -> dict[str, int]:
-    """How many more runs each source takes now.
+    """How many more runs each source takes now."""
+    places = tx.execute(select(*(_places(*each) for each in caps.items())), {"now": tx.now}).one() if caps else ()
+    return dict(zip(caps, places, strict=True))
 
-    An inline run that waits holds a lease too, and so keeps workers from taking the next free place.
-    """
-    load = tx.execute(_LOAD).all()
-    leases = {source: count for source, count, until in load if until is None}
-    down = {service for service, _, until in load if until and until > tx.now}
-    return {name: 0 if down & {STORAGE, service_of(name)} else cap - leases.get(name, 0) for name, cap in caps.items()}
+
+def next_due(caps: Mapping[str, int]) -> ScalarSelect[int]:
+    """The most urgent run that is due at the parameter `now`, and that there is room for."""
+    has_room = (or_(runs.c.source != source, _places(source, cap) > 0) for source, cap in caps.items())
+    # To wait for a locked run could deadlock with a cancel of both it and the run that this worker is ending.
+    first = _DUE.where(*has_room).limit(literal_column("1")).with_for_update(skip_locked=True, of=runs)
+    return first.correlate(None).scalar_subquery()
+
+
+def _places(source: str, cap: int) -> ColumnElement[int]:
+    """An inline run that waits holds a lease too, and so keeps workers from taking the next free place."""
+    is_down = or_(outages.c.service == STORAGE, outages.c.service == service_of(source))
+    leases = select(func.count()).where(IS_LEASED, runs.c.source == source).correlate(None).scalar_subquery()
+    return case((exists().where(is_down, outages.c.until > bindparam("now")), 0), else_=cap - leases)
 
 
 def has_turn(tx: Transaction, run: Run, cap: int) -> bool:

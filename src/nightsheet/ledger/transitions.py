@@ -10,15 +10,16 @@ change nothing. Such a function then returns False.
 """
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Executable, bindparam, insert, select, update
 
 from nightsheet.ledger.database import Transaction
-from nightsheet.ledger.queue import NEXT_DUE
+from nightsheet.ledger.queue import next_due
 from nightsheet.ledger.run import NewRun, Priority, Progress, Run, State, period_columns
 from nightsheet.ledger.schema import IS_FRUITLESS, IS_LEASED, IS_OPEN, IS_PENDING, attempts, runs
 from nightsheet.periods import Period
@@ -29,7 +30,6 @@ MAX_ERROR_LENGTH = 4000
 MAX_RETRY_DELAY = timedelta(hours=1)
 
 _TAKE = update(runs).values(claims=runs.c.claims + 1, attempts=runs.c.attempts + 1).returning(runs)
-_TAKE_NEXT = _TAKE.where(IS_PENDING, runs.c.id == NEXT_DUE)
 _FENCED = update(runs).where(
     runs.c.id == bindparam("run"), runs.c.claims == bindparam("claim"), runs.c.state == State.RUNNING
 )
@@ -58,9 +58,9 @@ def add(tx: Transaction, new: Sequence[NewRun]) -> list[int]:
     return sorted(tx.execute(statement, rows).scalars()) if rows else []
 
 
-def start_next(tx: Transaction, closed: Collection[str], worker: str, lease: timedelta) -> Run | None:
-    """Claim the most urgent due run outside the `closed` sources."""
-    row = tx.execute(_TAKE_NEXT, {"now": tx.now, "closed": list(closed), **_lease(tx, worker, lease)}).first()
+def start_next(tx: Transaction, caps: Mapping[str, int], worker: str, lease: timedelta) -> Run | None:
+    """Claim the most urgent due run that there is room for. `tx` holds the lock `queue.CLAIMS`."""
+    row = tx.execute(_take_next(tuple(caps.items())), {"now": tx.now, **_lease(tx, worker, lease)}).first()
     return Run.from_row(row) if row else None
 
 
@@ -152,6 +152,11 @@ def retry(tx: Transaction, ids: Collection[int], window: timedelta) -> list[int]
     statement = update(runs).where(IS_FRUITLESS, runs.c.id.in_(ids))
     statement = statement.values(**changes, priority=Priority.PERSON, attempts_forgiven=runs.c.attempts, error=None)
     return sorted(tx.execute(statement.returning(runs.c.id)).scalars())
+
+
+@lru_cache(maxsize=8)
+def _take_next(caps: tuple[tuple[str, int], ...]) -> Executable:
+    return _TAKE.where(IS_PENDING, runs.c.id == next_due(dict(caps)))
 
 
 def _lease(tx: Transaction, worker: str, lease: timedelta) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from nightsheet.ledger.run import Progress, Run
 from nightsheet.ledger.transitions import Published
 from nightsheet.logs import log
 from nightsheet.periods import Period
+from nightsheet.pipeline.claims import claim_within
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.sending import addressees_of
 from nightsheet.pipeline.watch import LeaseLostError, StoppedError, Watch
@@ -39,20 +40,29 @@ class MisplannedError(Exception):
 
 
 def commit(
-    deployment: Deployment, run: Run, watch: Watch, result: Published | BaseException, should_stop: Callable[[], bool]
-) -> None:
-    """Record the attempt's end, waiting out a short outage of the ledger rather than losing the work."""
+    deployment: Deployment,
+    run: Run,
+    watch: Watch,
+    result: Published | BaseException,
+    should_stop: Callable[[], bool],
+    and_claim: bool,
+) -> Run | None:
+    """Record the attempt's end, waiting out a short outage of the ledger rather than losing the work.
+
+    With `and_claim`, give the next run, which then costs no transaction of its own.
+    """
     settings = deployment.workspace.settings
     addressees = addressees_of(deployment.workspace, run) if isinstance(result, Published) else []
     give_up = time.monotonic() + settings.scheduler.lease.total_seconds()
     while True:
         try:
-            with deployment.ledger.write() as tx:
+            with deployment.ledger.write(queue.CLAIMS if and_claim else None, by_index=True) as tx:
                 counted = _record(tx, settings, run, watch.progress, result)
                 if counted and addressees:
                     outbox.add(tx, run.id, addressees)
                 # A commit whose answer was lost may have gone through, and then its file has to stay.
                 is_litter = not counted and isinstance(result, Published) and history.file_of(tx, run.id) != result.file
+                following = claim_within(tx, settings) if and_claim else None
             break
         except LedgerUnavailableError:
             if time.monotonic() > give_up or should_stop():
@@ -68,6 +78,7 @@ def commit(
     else:
         is_routine = isinstance(result, StoppedError | SystemExit | SkippedError | MisplannedError | NotReadyError)
         log.log(logging.INFO if is_routine else logging.WARNING, "no file: %s", _describe(result), extra=run.log_fields)
+    return following
 
 
 def _record(

@@ -16,18 +16,26 @@ from nightsheet.reports.build import build
 
 
 def execute(
-    deployment: Deployment, run: Run, should_stop: Callable[[], bool], on_rows: Callable[[int], None] | None = None
-) -> None:
-    """However the attempt ends, the ledger is told. Only a request to exit is raised again."""
+    deployment: Deployment,
+    run: Run,
+    should_stop: Callable[[], bool],
+    goes_on: Callable[[], bool] = lambda: False,
+    on_rows: Callable[[int], None] | None = None,
+) -> Run | None:
+    """However the attempt ends, the ledger is told. Only a request to exit is raised again.
+
+    If the caller then `goes_on`, its next run is claimed with the same commit, and returned.
+    """
     result: Published | BaseException
     with Watch(deployment.ledger, deployment.workspace.settings.scheduler, run, should_stop, on_rows) as watch:
         try:
             result = _build_and_store(deployment, run, watch)
         except BaseException as error:
             result = (watch.interruption or error) if isinstance(error, Exception) else error
-        commit(deployment, run, watch, result, should_stop)
-    if isinstance(result, SystemExit | KeyboardInterrupt):
-        raise result
+        if isinstance(result, SystemExit | KeyboardInterrupt):
+            commit(deployment, run, watch, result, should_stop, and_claim=False)
+            raise result
+        return commit(deployment, run, watch, result, should_stop, and_claim=goes_on() and not should_stop())
 
 
 def _build_and_store(deployment: Deployment, run: Run, watch: Watch) -> Published:

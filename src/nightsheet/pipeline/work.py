@@ -7,6 +7,7 @@ from datetime import timedelta
 from nightsheet.ledger import history, queue, transitions
 from nightsheet.ledger.presence import this_process
 from nightsheet.ledger.run import Run
+from nightsheet.pipeline.claims import claim_next
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.dispatch import SHIFT_SECONDS, Send, reap
 from nightsheet.pipeline.execute import execute
@@ -21,22 +22,19 @@ def work(deployment: Deployment, woken_for: int, send: Send, should_stop: Callab
     The run that the message was for is usually the first. When a more urgent one takes its turn, it comes after.
     """
     shift_ends = time.monotonic() + SHIFT_SECONDS
-    has_worked = False
-    while not should_stop() and (run := claim_next(deployment)):
-        execute(deployment, run, should_stop)
-        has_worked = True
-        if time.monotonic() > shift_ends:
-            send({run.id: 0})
-            return
-    if not has_worked and not should_stop():
+    if should_stop():
+        return
+    if not (run := claim_next(deployment)):
         _wake_again_if_early(deployment, woken_for, send)
+        return
 
+    def in_shift() -> bool:
+        return time.monotonic() <= shift_ends
 
-def claim_next(deployment: Deployment) -> Run | None:
-    settings = deployment.workspace.settings
-    with deployment.ledger.write(queue.CLAIMS) as tx:
-        closed = [source for source, free in queue.room(tx, settings.caps).items() if free <= 0]
-        return transitions.start_next(tx, closed, this_process(), settings.scheduler.lease)
+    while following := execute(deployment, run, should_stop, goes_on=in_shift):
+        run = following
+    if not in_shift():
+        send({run.id: 0})
 
 
 def work_inline(deployment: Deployment, run: Run, on_rows: Callable[[int], None]) -> Run:
@@ -51,7 +49,7 @@ def work_inline(deployment: Deployment, run: Run, on_rows: Callable[[int], None]
         time.sleep(TURN_POLL_SECONDS)
         reap(deployment)
     if started:
-        execute(deployment, started, lambda: False, on_rows)
+        execute(deployment, started, lambda: False, on_rows=on_rows)
     with deployment.ledger.read() as tx:
         return history.get(tx, run.id)
 
