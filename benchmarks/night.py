@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import psycopg
 from celery import Celery
@@ -47,7 +48,8 @@ def until(condition):
 
 def with_nightsheet(folder, source, ledger, redis, tenants, concurrency):
     settings = {"ledger_url": ledger, "redis_url": redis, "sources__default__max_concurrent": concurrency}
-    shop = Shop(folder, source=source, **settings)
+    shop = Shop(folder, **settings)
+    shop.configure(sources__default__url=source)
     shop.list_tenants(*tenants)
     shop.report(sql=SQL)
     shop.task(gap="0s")
@@ -97,15 +99,20 @@ def main(arguments=None):
     parser.add_argument("--tenants", type=int, default=5000)
     parser.add_argument("--rows", type=int, default=200)
     parser.add_argument("--concurrency", type=int, default=2)
+    parser.add_argument("--repeat", type=int, default=3, help="take turns this many times, and keep the median of each")
     options = parser.parse_args(arguments)
     tenants, concurrency = tenant_ids(options.tenants), options.concurrency
     with Postgres(fsync="on") as postgres, Redis() as redis, tempfile.TemporaryDirectory() as folder:
         load_sales(source := postgres.new_database(), len(tenants), options.rows)
-        plain = with_plain_celery(Path(folder), source, redis.url(), tenants, concurrency)
-        ours = with_nightsheet(Path(folder), source, postgres.new_database(), redis.url(), tenants, concurrency)
+        plain, ours = [], []
+        for _ in range(options.repeat):
+            turn = Path(tempfile.mkdtemp(dir=folder))
+            plain.append(with_plain_celery(turn, source, redis.url(), tenants, concurrency))
+            ours.append(with_nightsheet(turn, source, postgres.new_database(), redis.url(), tenants, concurrency))
     print(f"{len(tenants):,} tenants of {options.rows} rows and 10 columns, {concurrency} at once")
-    for name, took in (("plain Celery", plain), ("nightsheet", ours)):
-        print(f"  {name:14}{took:7.1f} s{len(tenants) / took:7.1f} reports/s{plain / took:6.2f}x")
+    for name, times in (("plain Celery", plain), ("nightsheet", ours)):
+        took, each = median(times), ", ".join(f"{one:.1f}" for one in times)
+        print(f"  {name:14}{took:7.1f} s{len(tenants) / took:7.1f} reports/s{median(plain) / took:6.2f}x  ({each} s)")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import lru_cache
 
 from nightsheet.errors import NightsheetError, did_you_mean
 
@@ -12,6 +13,7 @@ Values = Mapping[str, object]
 """What placeholders stand for, by keys such as `tenant.name`, spelled as `key_of` gives them."""
 
 
+@lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
     """Names match whatever their case, and with spaces for underscores."""
     return ".".join("_".join(part.split()) for part in name.casefold().split("."))

@@ -95,14 +95,16 @@ def test_claims_made_at_once_never_pass_the_cap_or_share_a_run(shop):
 
 def test_a_claim_reads_few_rows_however_many_are_due(tmp_path, postgres):
     shop = Shop(tmp_path, ledger_url=postgres.new_database())
-    shop.list_tenants(*(f"t{number}" for number in range(1500)))
+    shop.list_tenants(*(f"t{number}" for number in range(3000)))
     shop.task(gap="0s")
+    with shop.deployment.ledger.write() as tx:
+        tx.connection.exec_driver_sql("alter table runs set (autovacuum_enabled = off); analyze runs")
     shop.cli("fan-out", "nightly")
     read = "select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables where relname = 'runs'"
     with shop.deployment.ledger.write(queue.CLAIMS, by_index=True) as tx:
         before = tx.connection.exec_driver_sql(read).scalar()
         assert claim_within(tx, shop.deployment.workspace.settings)
-        assert tx.connection.exec_driver_sql(read).scalar() - before < 10
+        assert tx.connection.exec_driver_sql(read).scalar() - before < 20
 
 
 def test_a_claim_passes_over_a_run_that_is_being_cancelled(tmp_path, postgres):

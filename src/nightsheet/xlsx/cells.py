@@ -17,6 +17,7 @@ from nightsheet.xlsx.values import joined
 Piece = str | pl.Expr
 
 _ROW = pl.col("row")
+_SIZE = pl.first().str.len_bytes().sum()
 # A reader takes a bare carriage return for a line feed.
 _ENTITIES = {"&": "&amp;", "<": "&lt;", "]]>": "]]&gt;", "\r": "&#13;"}
 # Excel reads _x0041_ as "A", unless its first underscore is itself written that way.
@@ -94,11 +95,11 @@ def _made(frame: pl.DataFrame, rows: pl.Expr) -> list[memoryview]:
     In Arrow's layout, texts of over 12 bytes that were just made lie end to end in the buffers between an array's
     second and its last.
     """
-    xml, runs = frame.select_seq(rows).to_series(), []
-    for chunk in nanoarrow.c_array_stream(xml):
+    made, runs = frame.select_seq(rows), []
+    for chunk in nanoarrow.c_array_stream(made.to_series()):
         _, _, *data, _ = chunk.view().buffers
         runs += map(memoryview, data)
-    if sum(map(len, runs)) != xml.str.len_bytes().sum():
+    if sum(map(len, runs)) != made.select_seq(_SIZE).item():
         raise AssertionError("the rows are not all that their buffers hold")
     return runs
 

@@ -57,14 +57,14 @@ class Fitting:
         return min(max(needed + _MARGIN, _length(header) + _MARGIN + _FILTER_BUTTON, _NARROWEST), _WIDEST)
 
     def _numbers(self, index: int) -> list[float]:
-        return list(map(float, self._present(value_field(index))))
+        return self._present(value_field(index), pl.Float64)
 
     def _texts(self, index: int) -> list[str]:
-        return self._present(text_field(index))
+        return self._present(text_field(index), pl.String)
 
-    def _present(self, name: str) -> list[Any]:
+    def _present(self, name: str, dtype: type[pl.DataType]) -> list[Any]:
         field = self._sample.get_column(name, default=None)
-        return [] if field is None else [value for value in field.to_list() if value is not None]
+        return [] if field is None else [value for value in field.cast(dtype).to_list() if value is not None]
 
 
 def alignment(column: Column) -> Literal["left", "center", "right"]:

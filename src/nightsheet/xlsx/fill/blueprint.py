@@ -13,7 +13,7 @@ from nightsheet.xlsx.fill.pictures import make_room, picture_part
 from nightsheet.xlsx.fill.placeholders import find_placeholders, lone_key
 from nightsheet.xlsx.fill.slots import Slot, read_slot
 from nightsheet.xlsx.formulas.text import Formula, parse
-from nightsheet.xlsx.layout.follow import follow_part, names_other_cells
+from nightsheet.xlsx.layout.follow import follow_part, names_cells, names_other_cells
 from nightsheet.xlsx.layout.inventory import chart_formulas, formulas_in, left_to_excel, plan_sheet, repeated_use
 from nightsheet.xlsx.layout.moves import Moves
 from nightsheet.xlsx.layout.readers import settled_sheets, summed_columns
@@ -50,6 +50,7 @@ class Blueprint:
     fixed: Mapping[str, Packed]
     editable: Mapping[str, str | None]
     with_placeholders: frozenset[str]
+    with_references: frozenset[str]
     pictures: Mapping[str, str]  # the name of the picture that each part is to hold
     remarks: tuple[str, ...]
 
@@ -112,6 +113,7 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         fixed={part: pack(package.data(part)) for part in package.names() if part not in made_later},
         editable=editable,
         with_placeholders=with_placeholders,
+        with_references=frozenset(part for part in editable if names_cells(package.xml(part))),
         pictures=pictures,
         remarks=tuple(dict.fromkeys(remarks)),
     )

@@ -58,7 +58,8 @@ def _edited(filling: Filling, part: str, pictures: Mapping[str, Picture]) -> Ele
     root = deepcopy(blueprint.workbook.package.xml(part))
     if part in blueprint.with_placeholders:  # before any data is put in, which is never searched
         fill_part(root, filling.values)
-    follow_part(root, sheet, filling.moves)
+    if part in blueprint.with_references:
+        follow_part(root, sheet, filling.moves)
     match local_name(root):
         case "workbook":
             for element in every(root, "definedName"):

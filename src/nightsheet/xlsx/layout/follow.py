@@ -20,6 +20,11 @@ def follow_part(root: Element, sheet: str | None, moves: Moves) -> None:
         _RULES[local_name(element)](element, sheet, moves)
 
 
+def names_cells(root: Element) -> bool:
+    """Whether `follow_part` has anything to do."""
+    return bool(every(root, *_RULES))
+
+
 def names_other_cells(root: Element) -> bool:
     """Whether a part can change although nothing on its own sheet moves."""
     if every(
