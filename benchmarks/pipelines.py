@@ -130,7 +130,21 @@ def xlsxturbo(job):
     return _through_arrow(job, lambda tables: df_to_xlsx(pl.DataFrame(tables[0]), job.out, constant_memory=True))
 
 
-PIPELINES = {way.__name__: way for way in (nightsheet, openpyxl, jetxl, rustpy_xlsxwriter, xlsxturbo)}
+def duckdb(job):
+    """Its Excel extension is a download of its own: `python -c "import duckdb; duckdb.install_extension('excel')"`."""
+    import duckdb
+
+    database = duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
+    database.load_extension("excel")
+
+    def write(tables):
+        database.register("fetched", tables[0])
+        database.execute("copy fetched to $1 (format xlsx, header true)", [job.out])
+
+    return _through_arrow(job, write)
+
+
+PIPELINES = {way.__name__: way for way in (nightsheet, openpyxl, jetxl, rustpy_xlsxwriter, xlsxturbo, duckdb)}
 
 
 def measure(name, job):

@@ -1,5 +1,8 @@
 import psycopg
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from psycopg import sql
 
 from nightsheet.batches import python_rows
 from nightsheet.columns import Column, Hint, Kind
@@ -78,6 +81,16 @@ def test_each_type_reaches_its_cell(pg, postgres, odd):
         pg = Database(postgres.url("odd"))
     pg.run("create type mood as enum ('sad')", "create domain price as numeric(8,2)", "create domain numbers as int[]")
     assert dict(zip(CELLS, pg.cells(f"select {', '.join(CELLS)}", zone="Asia/Tokyo")[0], strict=True)) == CELLS
+
+
+AWKWARD = ["\\", "\b", "\t", "\n", "\r", "\f", "\v", "N", "b", "n", "t", ".", "x08", '"', ",", "\ufeff", "é"]
+
+
+@given(st.integers(1, 3), st.lists(st.none() | st.lists(st.sampled_from(AWKWARD), max_size=4).map("".join), min_size=3))
+def test_text_that_looks_like_copys_own_marks_stays_in_its_column(pg, width, texts):
+    rows = list(zip(*[iter(texts)] * width, strict=False))
+    values = ", ".join(f"({', '.join(f'{sql.quote(value)}::text' for value in row)})" for row in rows)
+    assert pg.rows(f"values {values}") == rows
 
 
 def test_intervals_with_months_are_noted(pg):

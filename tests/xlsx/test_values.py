@@ -7,12 +7,13 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import openpyxl
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nightsheet.batches import result_of
-from nightsheet.columns import Hint, Kind
+from nightsheet.columns import Column, Hint, Kind
 from nightsheet.xlsx.archive import Archive
 from nightsheet.xlsx.values import ValueRules, legal_text
 from tests.support.cells import blank, boolean, number, serial, text, written
@@ -118,6 +119,13 @@ def test_changes_are_counted_by_column_over_all_batches():
         'column "Id": 33,000 numbers of over 15 digits written as text',
         'column "Day": 33,000 values outside the column\'s type written as text',
     ]
+
+
+def test_the_largest_number_is_found_over_all_batches_and_leaves_out_what_became_text():
+    rules = ValueRules([Column("n", Kind.DECIMAL)])
+    for values in (["5", None], ["-70.5", "NaN", "1234567890123456"], [None, None], ["6", "1"]):
+        rules.apply(pl.DataFrame({"value0": values}, schema={"value0": pl.String}))
+    assert rules.largest == [70.5]
 
 
 def test_booleans_are_native_cells():

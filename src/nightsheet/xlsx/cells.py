@@ -22,6 +22,7 @@ _SIZE = pl.first().str.len_bytes().sum()
 _ENTITIES = {"&": "&amp;", "<": "&lt;", "]]>": "]]&gt;", "\r": "&#13;"}
 # Excel reads _x0041_ as "A", unless its first underscore is itself written that way.
 _CODE = "x[0-9A-Fa-f]{4}"
+_ANY_CODE = re.compile(f"_{_CODE}_".encode())
 _UNDERSCORE = "_x005F_"
 
 
@@ -95,10 +96,11 @@ def _made(frame: pl.DataFrame, rows: pl.Expr) -> list[memoryview]:
     In Arrow's layout, texts of over 12 bytes that were just made lie end to end in the buffers between an array's
     second and its last.
     """
-    made, runs = frame.select_seq(rows), []
+    made = frame.select_seq(rows)
+    runs: list[memoryview] = []
     for chunk in nanoarrow.c_array_stream(made.to_series()):
         _, _, *data, _ = chunk.view().buffers
-        runs += map(memoryview, data)
+        runs += (memoryview(buffer) for buffer in data)
     if sum(map(len, runs)) != made.select_seq(_SIZE).item():
         raise AssertionError("the rows are not all that their buffers hold")
     return runs
@@ -122,7 +124,7 @@ def _fields(series: Mapping[str, pl.Series], index: int, found: Mapping[str, Any
     if (texts := series.get(text_field(index))) is not None:
         content = found[texts.name]
         markup = tuple(mark for mark in _ENTITIES if _holds(content, mark))
-        codes = _holds(content, "_x")
+        codes = b"_" in content and bool(_ANY_CODE.search(content))
         spaces = found[f"{texts.name} spaced"] or any(space in content for space in b"\t\r\n")
         yield _Field(texts.name, _Type.TEXT, texts.has_nulls(), markup, codes, spaces)
     if (errors := series.get(error_field(index))) is not None:
@@ -178,9 +180,10 @@ def _content(field: _Field, formula: list[Piece]) -> list[Piece]:
         case _Type.ERROR:
             return [' t="e">', *formula, "<v>", value, "</v>"]
     if field.codes:
+        coded: pl.Expr = pl.when(value.str.contains("_x", literal=True)).then(value)
         for _ in range(2):  # two codes may share an underscore, and matches cannot overlap
-            value = value.str.replace_all(f"_({_CODE}[_\x01])", "\x01${1}")
-        value = value.str.replace_all("\x01", _UNDERSCORE, literal=True)
+            coded = coded.str.replace_all(f"_({_CODE}[_\x01])", "\x01${1}")
+        value = coded.str.replace_all("\x01", _UNDERSCORE, literal=True).fill_null(value)
     for mark in field.markup:
         value = value.str.replace_all(mark, _ENTITIES[mark], literal=True)
     space = ' xml:space="preserve"' if field.spaces else ""

@@ -198,11 +198,12 @@ def _is_innocent(content: bytes) -> bool:
 
 def _too_long(numbers: pl.Series, declared_long: bool) -> pl.Series:
     """Which numbers would lose digits that matter: those of a whole number, or of a decimal declared that long."""
-    digits = pl.first().str.strip_chars_start("+-0")
+    digits = pl.when(pl.first().str.len_bytes() > MAX_DIGITS).then(pl.first()).str.strip_chars_start("+-0")
     if declared_long:
         needed = digits.str.strip_chars_end("0").str.replace(".", "", literal=True).str.strip_chars_start("0")
         digits = pl.when(digits.str.contains(".", literal=True)).then(needed).otherwise(digits)
-    return numbers.to_frame().select((digits.str.len_bytes() > MAX_DIGITS) & ~digits.str.contains("[.eE]")).to_series()
+    is_long = (digits.str.len_bytes() > MAX_DIGITS) & ~digits.str.contains("[.eE]")
+    return numbers.to_frame().select_seq(is_long.fill_null(False)).to_series()
 
 
 def _cut(text: str) -> str:

@@ -13,7 +13,7 @@ from nightsheet.columns import text_field, value_field
 from nightsheet.xlsx.formulas.parts import Part, where
 from nightsheet.xlsx.formulas.values import BLANK, DOUBT, EMPTY, LOGICAL, NUMBER, TEXT, Values, chain
 
-_MEMORY_BYTES = 3_000_000
+_MEMORY_BYTES = 2_000_000
 _VIEW_BYTES = 16  # of each text, which its estimated size leaves out
 
 
