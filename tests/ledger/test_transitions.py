@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -101,7 +102,7 @@ def test_a_claim_reads_few_rows_however_many_are_due(tmp_path, postgres):
         tx.connection.exec_driver_sql("alter table runs set (autovacuum_enabled = off); analyze runs")
     shop.cli("fan-out", "nightly")
     read = "select seq_tup_read + idx_tup_fetch from pg_stat_xact_user_tables where relname = 'runs'"
-    with shop.deployment.ledger.write(queue.CLAIMS, by_index=True) as tx:
+    with shop.deployment.ledger.write(by_index=True) as tx:
         before = tx.connection.exec_driver_sql(read).scalar()
         assert claim_within(tx, shop.deployment.workspace.settings)
         assert tx.connection.exec_driver_sql(read).scalar() - before < 20
@@ -113,6 +114,23 @@ def test_a_claim_passes_over_a_run_that_is_being_cancelled(tmp_path, postgres):
     with ThreadPoolExecutor(1) as pool, shop.deployment.ledger.write() as tx:
         transitions.cancel(tx, [first.id], "not wanted")
         assert pool.submit(claim_next, shop.deployment).result(timeout=30).id == second.id
+
+
+def test_thousands_of_sources_keep_their_own_caps(shop):
+    shop.configure(sources__default__max_concurrent=1, **{f"sources__s{n}__url": "sqlite:///x.db" for n in range(2100)})
+    first, _ = ordered(shop), ordered(shop)
+    assert [run.id for run in iter(lambda: claim_next(shop.deployment), None)] == [first.id]
+
+
+def test_a_claim_in_doubt_is_resumed_only_if_it_went_through(shop):
+    ordered(shop)
+    with suppress(ConnectionError), shop.deployment.ledger.write() as tx:
+        undone = claim_within(tx, shop.deployment.workspace.settings)
+        raise ConnectionError
+    made = claim_next(shop.deployment)
+    assert (undone.id, undone.claims) == (made.id, made.claims)
+    with shop.deployment.ledger.write() as tx:
+        assert [transitions.resume(tx, run, LEASE) for run in (undone, made)] == [False, True]
 
 
 def test_a_person_goes_first_then_tonight_then_backfill(shop):

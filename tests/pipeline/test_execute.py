@@ -1,10 +1,13 @@
 import hashlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
+from itertools import count
 
 import pytest
 
+from nightsheet.ledger.database import LedgerUnavailableError
 from nightsheet.pipeline.claims import claim_next
 from nightsheet.pipeline.execute import execute
 from nightsheet.pipeline.files import file_key
@@ -40,6 +43,49 @@ def test_the_next_run_is_claimed_with_the_commit_only_by_a_worker_that_goes_on(t
     queue_night(shop)
     following = execute(shop.deployment, claim_next(shop.deployment), lambda: stops, lambda: goes_on)
     assert shop.runs(state="running") == ([following] if goes_on and not stops else [])
+
+
+def test_a_commit_whose_answer_is_lost_strands_no_run(tmp_path, ledger_url, monkeypatch):
+    shop = Shop(tmp_path, "abc", ledger_url=ledger_url, sources__default__max_concurrent=1)
+    queue_night(shop)
+    write, transactions = shop.deployment.ledger.write, count()
+
+    @contextmanager
+    def losing_the_second_answer(**how):
+        with write(**how) as tx:
+            yield tx
+        if next(transactions) == 1:
+            raise LedgerUnavailableError("the connection broke")
+
+    monkeypatch.setattr(shop.deployment.ledger, "write", losing_the_second_answer)
+    shop.work()
+    assert [(run.state, run.claims) for run in shop.runs()] == [("succeeded", 1)] * 3
+    assert shop.files() == {run.file for run in shop.runs()}
+
+
+def test_no_run_is_held_while_a_cancelled_ones_file_is_taken_away(shop, monkeypatch):
+    queue_night(shop)
+    cancelled, held = claim_next(shop.deployment), []
+    shop.cli("runs", "cancel", cancelled.id)
+    monkeypatch.setattr(shop.deployment.store, "remove", lambda _: held.append(shop.runs(state="running")))
+    following = execute(shop.deployment, cancelled, lambda: False, lambda: True)
+    assert (held, shop.runs(state="running")) == ([[]], [following])
+
+
+def test_a_commit_that_waits_for_its_own_row_holds_up_no_claim(tmp_path, postgres):
+    shop = Shop(tmp_path, ledger_url=postgres.new_database())
+    queue_night(shop)
+    first = claim_next(shop.deployment)
+
+    def is_waiting():
+        with shop.deployment.ledger.read() as tx:
+            return tx.connection.exec_driver_sql("select count(*) from pg_locks where not granted").scalar()
+
+    with ThreadPoolExecutor() as pool, shop.deployment.ledger.write() as tx:
+        tx.connection.exec_driver_sql(f"select from runs where id = {first.id} for update")
+        pool.submit(execute, shop.deployment, first, lambda: False, lambda: True)
+        wait_for(is_waiting, "the commit to wait")
+        assert pool.submit(claim_next, shop.deployment).result(timeout=30)
 
 
 def test_a_worker_whose_shift_is_over_wakes_itself_anew(shop, monkeypatch):

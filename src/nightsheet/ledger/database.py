@@ -46,6 +46,13 @@ class Transaction:
     ) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, values)
 
+    def locking(self, lock: str) -> "Transaction":
+        """The rest of this transaction, as if it had begun now with `Ledger.write(lock)`."""
+        if self.connection.dialect.name == "sqlite":
+            return self
+        now: datetime = self.connection.exec_driver_sql(_now_holding(lock)).scalar_one()
+        return Transaction(self.connection, now.astimezone(UTC))
+
     def insert(self, table: Table) -> Any:
         """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
         return import_module(f"sqlalchemy.dialects.{self.connection.dialect.name}").insert(table)
@@ -86,9 +93,8 @@ class Ledger:
         if self._is_sqlite:
             connection.exec_driver_sql("begin immediate")
             return Transaction(connection, datetime.now(UTC))
-        taken = f"from pg_advisory_xact_lock({zlib.crc32(f'nightsheet {lock}'.encode())})" if lock else ""
         limit = f"set local idle_in_transaction_session_timeout = {self._patience};"
-        begin = f"begin isolation level read committed; {limit} {_BY_INDEX if by_index else ''} {_NOW} {taken}"
+        begin = f"begin isolation level read committed; {limit} {_BY_INDEX if by_index else ''} {_now_holding(lock)}"
         return Transaction(connection, _first_answer(connection, begin))
 
     @contextmanager
@@ -135,6 +141,10 @@ class Ledger:
             yield
         finally:
             os.close(folder)
+
+
+def _now_holding(lock: str | None) -> str:
+    return f"{_NOW} from pg_advisory_xact_lock({zlib.crc32(f'nightsheet {lock}'.encode())})" if lock else _NOW
 
 
 def _first_answer(connection: Connection, sql: str) -> datetime:

@@ -3,19 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
-from sqlalchemy import (
-    ColumnElement,
-    ScalarSelect,
-    bindparam,
-    case,
-    delete,
-    exists,
-    func,
-    literal_column,
-    or_,
-    select,
-    update,
-)
+from sqlalchemy import ScalarSelect, bindparam, case, delete, exists, func, literal, literal_column, or_, select, update
 
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.run import Run, State
@@ -38,32 +26,28 @@ _held_up = exists().where(
 IS_PAUSED = exists().where(pauses.c.task == runs.c.task)
 _FOR_WORKERS = select(runs.c.id).where(IS_PENDING, ~runs.c.inline, ~IS_PAUSED)
 _ORDER = (runs.c.priority, runs.c.not_before, runs.c.id)
-_DUE = _FOR_WORKERS.where(runs.c.not_before <= bindparam("now"), or_(~runs.c.serial, ~_held_up)).order_by(*_ORDER)
+_SOURCE = "source "
+_DOWN = select(outages.c.service).where(outages.c.until > bindparam("now"))
+_DUE = _FOR_WORKERS.where(
+    runs.c.not_before <= bindparam("now"),
+    or_(~runs.c.serial, ~_held_up),
+    (_SOURCE + runs.c.source).not_in(_DOWN),
+    literal(STORAGE).not_in(_DOWN),
+).order_by(*_ORDER)
+# An inline run that waits holds a lease too, and so keeps workers from taking the next free place.
+_LEASED = select(runs.c.source).where(IS_LEASED).group_by(runs.c.source).correlate(None)
 
 
 def service_of(source: str) -> str:
-    return f"source {source}"
-
-
-def room(tx: Transaction, caps: Mapping[str, int]) -> dict[str, int]:
-    """How many more runs each source takes now."""
-    places = tx.execute(select(*(_places(*each) for each in caps.items())), {"now": tx.now}).one() if caps else ()
-    return dict(zip(caps, places, strict=True))
+    return _SOURCE + source
 
 
 def next_due(caps: Mapping[str, int]) -> ScalarSelect[int]:
     """The most urgent run that is due at the parameter `now`, and that there is room for."""
-    has_room = (or_(runs.c.source != source, _places(source, cap) > 0) for source, cap in caps.items())
+    full = _LEASED.having(func.count() >= case(dict(caps), value=runs.c.source)) if caps else ()
+    first = _DUE.where(runs.c.source.not_in(full)).limit(literal_column("1"))
     # To wait for a locked run could deadlock with a cancel of both it and the run that this worker is ending.
-    first = _DUE.where(*has_room).limit(literal_column("1")).with_for_update(skip_locked=True, of=runs)
-    return first.correlate(None).scalar_subquery()
-
-
-def _places(source: str, cap: int) -> ColumnElement[int]:
-    """An inline run that waits holds a lease too, and so keeps workers from taking the next free place."""
-    is_down = or_(outages.c.service == STORAGE, outages.c.service == service_of(source))
-    leases = select(func.count()).where(IS_LEASED, runs.c.source == source).correlate(None).scalar_subquery()
-    return case((exists().where(is_down, outages.c.until > bindparam("now")), 0), else_=cap - leases)
+    return first.with_for_update(skip_locked=True, of=runs).correlate(None).scalar_subquery()
 
 
 def has_turn(tx: Transaction, run: Run, cap: int) -> bool:
@@ -88,7 +72,8 @@ def start_of(tx: Transaction, run_id: int) -> datetime | None:
 
 def stalled(tx: Transaction, caps: Mapping[str, int]) -> list[int]:
     """Due runs that there is room for. Their messages were lost, or came while there was none."""
-    free = room(tx, caps)
+    leases = dict(tx.execute(_LEASED.add_columns(func.count())).all())
+    free = {source: cap - leases.get(source, 0) for source, cap in caps.items()}
     places = [(runs.c.source == source, count) for source, count in free.items() if count > 0]
     places.append((runs.c.source.not_in(free), 1))  # its source was removed: it has to start in order to fail
     due = (tx.execute(_DUE.where(at).limit(count), {"now": tx.now}).scalars() for at, count in places)

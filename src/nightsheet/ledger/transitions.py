@@ -70,6 +70,12 @@ def start(tx: Transaction, run: Run, worker: str, lease: timedelta) -> Run | Non
     return Run.from_row(row) if row else None
 
 
+def resume(tx: Transaction, run: Run, lease: timedelta) -> bool:
+    """Renew a claim whose commit got no answer, if it went through. If not, another may have the same number."""
+    own = _FENCED.where(runs.c.worker == run.worker, runs.c.started_at == run.started_at)
+    return bool(tx.execute(own, {"run": run.id, "claim": run.claims, "lease_until": tx.now + lease}).rowcount)
+
+
 def hold_place(tx: Transaction, run: Run, lease: timedelta) -> bool:
     """Keep an inline run's place at its source while it waits for room."""
     return bool(
@@ -156,7 +162,7 @@ def retry(tx: Transaction, ids: Collection[int], window: timedelta) -> list[int]
 
 @lru_cache(maxsize=8)
 def _take_next(caps: tuple[tuple[str, int], ...]) -> Executable:
-    return _TAKE.where(IS_PENDING, runs.c.id == next_due(dict(caps)))
+    return _TAKE.where(runs.c.id == next_due(dict(caps)))
 
 
 def _lease(tx: Transaction, worker: str, lease: timedelta) -> dict[str, Any]:

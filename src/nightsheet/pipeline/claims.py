@@ -10,9 +10,10 @@ from nightsheet.settings import Settings
 
 def claim_next(deployment: Deployment) -> Run | None:
     settings = deployment.workspace.settings
-    with deployment.ledger.write(queue.CLAIMS, by_index=True) as tx:
+    with deployment.ledger.write(by_index=True) as tx:
         return claim_within(tx, settings)
 
 
 def claim_within(tx: Transaction, settings: Settings) -> Run | None:
-    return transitions.start_next(tx, settings.caps, this_process(), settings.scheduler.lease)
+    """Call it last, since other workers' claims wait from here until the commit."""
+    return transitions.start_next(tx.locking(queue.CLAIMS), settings.caps, this_process(), settings.scheduler.lease)

@@ -15,7 +15,7 @@ from nightsheet.ledger.run import Progress, Run
 from nightsheet.ledger.transitions import Published
 from nightsheet.logs import log
 from nightsheet.periods import Period
-from nightsheet.pipeline.claims import claim_within
+from nightsheet.pipeline.claims import claim_next, claim_within
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.sending import addressees_of
 from nightsheet.pipeline.watch import LeaseLostError, StoppedError, Watch
@@ -49,20 +49,22 @@ def commit(
 ) -> Run | None:
     """Record the attempt's end, waiting out a short outage of the ledger rather than losing the work.
 
-    With `and_claim`, give the next run, which then costs no transaction of its own.
+    With `and_claim`, give the next run, which then mostly costs no transaction of its own.
     """
     settings = deployment.workspace.settings
     addressees = addressees_of(deployment.workspace, run) if isinstance(result, Published) else []
     give_up = time.monotonic() + settings.scheduler.lease.total_seconds()
+    following: Run | None = None
     while True:
         try:
-            with deployment.ledger.write(queue.CLAIMS if and_claim else None, by_index=True) as tx:
+            with deployment.ledger.write(by_index=True) as tx:
                 counted = _record(tx, settings, run, watch.progress, result)
                 if counted and addressees:
                     outbox.add(tx, run.id, addressees)
                 # A commit whose answer was lost may have gone through, and then its file has to stay.
                 is_litter = not counted and isinstance(result, Published) and history.file_of(tx, run.id) != result.file
-                following = claim_within(tx, settings) if and_claim else None
+                if not (following and transitions.resume(tx, following, settings.scheduler.lease)):
+                    following = claim_within(tx, settings) if and_claim and not is_litter else None
             break
         except LedgerUnavailableError:
             if time.monotonic() > give_up or should_stop():
@@ -71,6 +73,8 @@ def commit(
     if is_litter and isinstance(result, Published):
         with suppress(NightsheetError):
             deployment.store.remove(result.file)
+        if and_claim and not following:  # only now, since nothing would renew its lease while a store hangs
+            following = claim_next(deployment)
     if not counted:
         log.warning("stopped: the run was cancelled, or given to another worker", extra=run.log_fields)
     elif isinstance(result, Published):
