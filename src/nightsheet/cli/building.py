@@ -12,9 +12,10 @@ import typer
 from nightsheet.cli import options
 from nightsheet.cli.history import audited, save_file
 from nightsheet.cli.options import HERE, AsJson, Folder, ReportName, Wait, Workers, date_option, time_option
-from nightsheet.cli.output import count, print_json, print_runs, printable, progress_bar, say
+from nightsheet.cli.output import print_json, print_runs, printable, progress_bar, say
 from nightsheet.cli.sending import Send, Via, see_sent, tell
 from nightsheet.errors import NightsheetError
+from nightsheet.plurals import counted
 
 if TYPE_CHECKING:
     from nightsheet.ledger.run import Run
@@ -83,7 +84,7 @@ def run(
         runs = _build_here(deployment, orders)
     for done in (run for run in runs if run.file):
         path = save_file(deployment, done, out) if out else deployment.store.location(str(done.file))
-        say(f"{done.report}, {done.period.label}: {count(done.rows or 0, 'row')} in {path}")
+        say(f"{done.report}, {done.period.label}: {counted(done.rows or 0, 'row')} in {path}")
         for note in done.notes:
             say(f"note: {note}")
     is_sent = not send or (is_queued and not wait) or tell(deployment, see_sent(deployment, runs), must_send=True)

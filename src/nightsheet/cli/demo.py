@@ -4,13 +4,14 @@ import shlex
 from datetime import timedelta
 from pathlib import Path
 
-from nightsheet.cli.output import count, print_json, print_table, progress_bar, say
+from nightsheet.cli.output import print_json, print_table, progress_bar, say
 from nightsheet.cli.queued import hand_over, sum_up
 from nightsheet.errors import NightsheetError
 from nightsheet.example.files import copy_example, example_root
 from nightsheet.example.seed import seed
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.plan import fire
+from nightsheet.plurals import counted
 from nightsheet.settings import FILE
 from nightsheet.urls import database_url
 from nightsheet.workspace.workspace import Workspace
@@ -27,9 +28,8 @@ def start_from_example(root: Path) -> None:
     written = copy_example(root)
     if Workspace(root).settings.source("default").url.startswith("sqlite:"):
         _seed(root)
-    say(
-        f"Wrote {count(len(written), 'file')} to {root.resolve()}. They describe an example shop, in var/shop.db. Next:"
-    )
+    files = counted(len(written), "file")
+    say(f"Wrote {files} to {root.resolve()}. They describe an example shop, in var/shop.db. Next:")
     say(f"  cd {shlex.quote(str(root))}")
     say("  nightsheet run sales --tenant acme --out sales.xlsx    try it as it is")
     say(f"  nightsheet check                                       after pointing {FILE} at your own database")
@@ -48,7 +48,7 @@ def run_demo(root: Path, seed_only: bool, as_json: bool) -> None:
     planned, problems = fire(deployment, task, delay=WORKER_START)
     if problems:
         raise NightsheetError(problems[0])
-    say(f"Fanning out {count(len(planned), 'run')} through Celery, {GAP.total_seconds()} s between tenants")
+    say(f"Fanning out {counted(len(planned), 'run')} through Celery, {GAP.total_seconds()} s between tenants")
     runs = hand_over(deployment, planned, workers=2)
     files = [run.file and deployment.store.location(run.file) for run in runs]
     if as_json:
@@ -80,4 +80,4 @@ def _seed(root: Path) -> None:
     source = Workspace(root).settings.source("default")
     with progress_bar("Filling the example shop") as show:
         rows = seed(database_url(source.url, "sources.default.url", source.root), progress=show)
-    say(f"The example shop holds {count(rows, 'row')}, up to yesterday")
+    say(f"The example shop holds {counted(rows, 'row')}, up to yesterday")

@@ -13,8 +13,9 @@ import typer
 
 from nightsheet.cli import options
 from nightsheet.cli.options import HERE, AsJson, Folder, RunId, Wait, date_option
-from nightsheet.cli.output import clock, count, print_json, print_runs, printable, say
+from nightsheet.cli.output import clock, print_json, print_runs, printable, say
 from nightsheet.errors import NightsheetError, NotFoundError
+from nightsheet.plurals import counted
 
 if TYPE_CHECKING:
     from nightsheet.ledger.audit import Action
@@ -89,7 +90,7 @@ def show(run_id: RunId, as_json: AsJson = False, folder: Folder = HERE) -> None:
         lines += ["", "deliveries"]
     for delivery in deliveries:
         when = f"next {_second(run, delivery.due_at)}" if delivery.due_at else _second(run, delivery.finished_at)
-        lines.append(f"  {delivery.summary} ({count(delivery.attempts, 'attempt')}, {when})")
+        lines.append(f"  {delivery.summary} ({counted(delivery.attempts, 'attempt')}, {when})")
     print(printable("\n".join(lines)))
 
 

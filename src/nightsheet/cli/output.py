@@ -75,10 +75,6 @@ def print_runs(runs: Sequence[Run], as_json: bool) -> None:
         )
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress_bar(title: str, unit: str = "") -> Iterator[Callable[[int, int | None], None]]:
     """Gives a function that takes how much is done, and of how much. It draws only on a terminal."""

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import typer
 
-from nightsheet.cli.output import count, say
+from nightsheet.cli.output import say
+from nightsheet.plurals import counted
 from nightsheet.proposal.propose import TENANTS_FILE, Proposal, propose, require_absent, write_files
 from nightsheet.settings import FILE
 
@@ -37,8 +38,8 @@ def _sum_up(root: Path, proposal: Proposal) -> None:
     tenancy, ownership = proposal.tenancy, proposal.ownership
     listed = f" in {tenancy.table.label}" if tenancy.table else ""
     say(f"Wrote {', '.join(proposal.files)} to {root.resolve()}.")
-    say(f"Found {count(len(proposal.tenants.active), 'active tenant')}{listed}, told apart by {tenancy.column}.")
-    say(f"Confined {count(len(ownership.chains), 'table')} and shared none; read {FILE} to see that it is right.")
+    say(f"Found {counted(len(proposal.tenants.active), 'active tenant')}{listed}, told apart by {tenancy.column}.")
+    say(f"Confined {counted(len(ownership.chains), 'table')} and shared none; read {FILE} to see that it is right.")
     for table, doubt in ownership.doubts.items():
         say(f'note: "{table.label}" is left out: {doubt.reason}. To use it, choose one of its lines in {FILE}')
     for remark in proposal.tenants.remarks:

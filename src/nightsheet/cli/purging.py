@@ -7,8 +7,9 @@ import typer
 
 from nightsheet.cli import options
 from nightsheet.cli.options import HERE, AsJson, Folder
-from nightsheet.cli.output import count, print_json, printable, say
+from nightsheet.cli.output import print_json, printable, say
 from nightsheet.errors import NightsheetError
+from nightsheet.plurals import counted
 
 
 def purge(
@@ -29,7 +30,7 @@ def purge(
 
     deployment = options.deployment_in(folder)
     found = purge.holdings(deployment, tenant)
-    what = f'{count(found.files, "file")} and {count(found.runs, "run")} of tenant "{tenant}"'
+    what = f'{counted(found.files, "file")} and {counted(found.runs, "run")} of tenant "{tenant}"'
     if not yes and not sys.stdin.isatty():
         raise NightsheetError(f"this would erase {what} for good; add --yes to do it")
     if not yes and typer.prompt(printable(f"This erases {what} for good. Type its id to go on"), err=True) != tenant:

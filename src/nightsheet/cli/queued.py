@@ -11,13 +11,14 @@ import typer
 
 from nightsheet.cli.children import running
 from nightsheet.cli.options import sender
-from nightsheet.cli.output import count, progress_bar, say
+from nightsheet.cli.output import progress_bar, say
 from nightsheet.errors import NightsheetError, UnavailableError
 from nightsheet.ledger import history, presence
 from nightsheet.ledger.run import Run, State
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.dispatch import dispatch
 from nightsheet.pipeline.follow import follow
+from nightsheet.plurals import counted
 
 PATIENCE_SECONDS = 10
 """How long a trouble lasts before it is mentioned. A worker may be starting up."""
@@ -39,7 +40,7 @@ def sum_up(runs: Sequence[Run], failure_counts: bool) -> None:
     """Say how the runs stand. Exits 1 if `failure_counts` and any failed or was cancelled."""
     states = Counter(run.state for run in runs)
     if len(runs) > 1:
-        say(", ".join([count(len(runs), "run"), *(f"{number:,} {state}" for state, number in states.items())]))
+        say(", ".join([counted(len(runs), "run"), *(f"{number:,} {state}" for state, number in states.items())]))
     bad = [run for run in runs if run.state in (State.FAILED, State.CANCELLED)]
     for run in bad[:MAX_ERRORS_SHOWN]:
         say(f'error: run {run.id}, tenant "{run.tenant}": {run.error}')

@@ -7,8 +7,9 @@ import typer
 
 from nightsheet.cli import options
 from nightsheet.cli.options import HERE, AsJson, Folder, TaskName, Wait, Workers, time_option
-from nightsheet.cli.output import clock, count, print_json, print_runs, print_table, printable, say
+from nightsheet.cli.output import clock, print_json, print_runs, print_table, printable, say
 from nightsheet.cli.sending import end_night
+from nightsheet.plurals import counted
 
 
 def fan_out(
@@ -86,7 +87,7 @@ def plan(
         say("no slot in that span completes a period")
     if found.late:
         say(
-            f"warning: {count(len(found.late), 'run')} would end after the window; widen `window` in "
+            f"warning: {counted(len(found.late), 'run')} would end after the window; widen `window` in "
             f"tasks/{task}.toml, or raise the source's max_concurrent"
         )
     for problem in found.problems:
@@ -165,10 +166,10 @@ def status(
             ("scheduler", f"alive, {ago}" if found.scheduler_alive else f"SILENT, {ago}; start `nightsheet beat`"),
             ("workers", ", ".join(worker.name for worker in found.workers) or "none; start `nightsheet worker`"),
             ("tonight", ", ".join(f"{n:,} {state}" for state, n in found.tonight.items() if n) or "no runs"),
-            ("overdue", count(found.overdue, "run") if found.overdue else "none"),
+            ("overdue", counted(found.overdue, "run") if found.overdue else "none"),
             ("deliveries", f"{found.deliveries.pending:,} pending, {found.deliveries.failed:,} failed within a day"),
             *(("unsent", error) for error in found.delivery_errors),
-            *(("waiting", f"{count(n, 'run')}: {reason}") for reason, n in found.waiting.items()),
+            *(("waiting", f"{counted(n, 'run')}: {reason}") for reason, n in found.waiting.items()),
             *(("paused", task) for task in found.paused),
             *(("problem", problem) for problem in found.problems),
             *(("note", remark) for remark in found.remarks),

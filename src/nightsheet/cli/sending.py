@@ -11,8 +11,9 @@ import typer
 
 from nightsheet.cli import options
 from nightsheet.cli.options import HERE, AsJson, Folder
-from nightsheet.cli.output import count, print_json, progress_bar, say
+from nightsheet.cli.output import print_json, progress_bar, say
 from nightsheet.errors import NightsheetError
+from nightsheet.plurals import counted
 
 if TYPE_CHECKING:
     from nightsheet.ledger.outbox import Delivery
@@ -103,7 +104,7 @@ def tell(deployment: Deployment, found: Collection[Delivery], *, must_send: bool
         say("deliveries: " + ", ".join(f"{number:,} {state}" for state, number in states.items()))
     if states["pending"]:
         who = "the workers keep trying" if is_attended else "`nightsheet worker` or `runs resend --failed` tries again"
-        say(f"warning: {count(states['pending'], 'file')} not delivered yet; {who}")
+        say(f"warning: {counted(states['pending'], 'file')} not delivered yet; {who}")
     if must_send:
         return not (states["failed"] or states["pending"]) and (states["sent"] > 0 or not found)
     return not states["failed"] and is_attended

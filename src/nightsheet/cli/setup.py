@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nightsheet.cli.options import HERE, AsJson, Folder, ReportName
-from nightsheet.cli.output import count, print_json, print_table, printable, progress_bar, say
+from nightsheet.cli.output import print_json, print_table, printable, progress_bar, say
+from nightsheet.plurals import counted
 
 if TYPE_CHECKING:
     from nightsheet.reports.request import Request
@@ -134,7 +135,7 @@ def check(as_json: AsJson = False, folder: Folder = HERE) -> None:
         say(f"error: {problem}")
     if found.problems:
         raise typer.Exit(1)
-    say(f"ok: {count(len(found.reports), 'report')} for {count(found.tenants, 'active tenant')}")
+    say(f"ok: {counted(len(found.reports), 'report')} for {counted(found.tenants, 'active tenant')}")
 
 
 def list_tenants(as_json: AsJson = False, folder: Folder = HERE) -> None:

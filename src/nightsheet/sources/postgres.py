@@ -19,6 +19,7 @@ from sqlalchemy import URL, Engine, create_engine
 
 from nightsheet.batches import batch_of, padded
 from nightsheet.columns import BATCH_BYTES, Column, Hint, Kind, Result, batch_rows
+from nightsheet.plurals import counted
 from nightsheet.sources.copy_text import OPTIONS, split_rows
 from nightsheet.sources.postgres_types import HAD_MONTHS, Field, field_of, unknown_types
 from nightsheet.sources.reader import CONNECT_TIMEOUT, POOL, Fault, Reader
@@ -147,7 +148,7 @@ class PostgresReader(Reader):
                 texts.replace_column(index, spans.str.strip_prefix(HAD_MONTHS))
             yield batch_of(texts, kinds, clocks)
         notes += (
-            f'column "{columns[index].name}": {count:,} interval{"s" * (count > 1)} with a month counted as 30 days'
+            f'column "{columns[index].name}": {counted(count, "interval")} with a month counted as 30 days'
             for index, count in with_months.items()
             if count
         )

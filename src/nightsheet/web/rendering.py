@@ -10,6 +10,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from nightsheet.plurals import counted
 from nightsheet.web import cookies, wording
 
 ASSETS = {path.name: path.read_bytes() for path in Path(__file__).with_name("static").iterdir()}
@@ -27,7 +28,7 @@ _templates.filters.update(
     {
         words.__name__: words
         for words in (
-            wording.counted,
+            counted,
             wording.distance,
             wording.duration,
             wording.number,

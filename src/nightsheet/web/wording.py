@@ -16,10 +16,6 @@ def number(value: int | None) -> str:
     return "" if value is None else f"{value:,}"
 
 
-def counted(value: int, noun: str) -> str:
-    return f"{value:,} {noun}{'' if value == 1 else 's'}"
-
-
 def sentence(message: str) -> str:
     return message[:1].upper() + message[1:] + ("" if message.endswith((".", "?")) else ".")
 

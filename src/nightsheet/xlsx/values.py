@@ -12,6 +12,7 @@ import polars as pl
 
 from nightsheet.batches import fields_of, frame_of
 from nightsheet.columns import Column, Kind, is_text_field, text_field, value_field
+from nightsheet.plurals import counted
 from nightsheet.spelling import Fields, only, spell
 
 MAX_DIGITS = 15
@@ -39,7 +40,7 @@ class Change(Enum):
 
     def told(self, count: int) -> str:
         noun, rest = self.value
-        return f"{count:,} {noun}{'s' * (count > 1)} {rest}"
+        return f"{counted(count, noun)} {rest}"
 
 
 class ValueRules:
