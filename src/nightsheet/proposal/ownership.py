@@ -57,7 +57,7 @@ def find_ownership(database: Database, tenancy: Tenancy, wishes: Sequence[str], 
 
 
 def _direct(database: Database, tenancy: Tenancy) -> Ownership:
-    holders = {table: column for table in tenancy.holders if (column := table.column(tenancy.column))}
+    holders = tenancy.held
     if tenancy.table and tenancy.key:
         holders = {tenancy.table: tenancy.key, **holders}
     found = Ownership({})

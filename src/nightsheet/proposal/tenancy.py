@@ -29,6 +29,11 @@ class Tenancy:
     holders: Sequence[Table]
     namesakes: Sequence[Table]
 
+    @property
+    def held(self) -> dict[Table, TableColumn]:
+        """Each holder's own column."""
+        return {table: column for table in self.holders if (column := table.column(self.column))}
+
 
 def find_tenancy(database: Database, column: str | None, ask: Ask) -> Tenancy:
     if not database.tables:

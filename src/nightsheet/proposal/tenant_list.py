@@ -39,7 +39,7 @@ def propose_tenant_list(database: Database, tenancy: Tenancy) -> TenantList:
         query = f"select {listed}\nfrom {database.name_sql(tenancy.table)}"
     else:
         columns, remarks = {"id": ""}, ["No table lists the tenants, so these are the ones that have rows."]
-        held = {table: column for table in tenancy.holders if (column := table.column(tenancy.column))}
+        held = tenancy.held
         usual = mode(column.family for column in held.values())  # a union takes columns of one type
         query = "\nunion ".join(
             f"select distinct {database.id_sql(column)} as id from {database.name_sql(table)} "
