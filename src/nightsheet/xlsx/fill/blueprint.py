@@ -94,8 +94,9 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         for part, sheet in owners.items()
         if part in changing or part.endswith(".rels") or steps.get(sheet or "") or names_other_cells(package.xml(part))
     }
-    for part, sheet in editable.items():  # so that a reference that makes no sense is met now, and not at night
-        follow_part(deepcopy(package.xml(part)), sheet, Moves(steps, {}))
+    with_references = [part for part in editable if names_cells(package.xml(part))]
+    for part in with_references:  # so that a reference that makes no sense is met now, and not at night
+        follow_part(deepcopy(package.xml(part)), editable[part], Moves(steps, {}))
     pictures = {picture_part(number, picture_formats[name]): name for number, name in enumerate(picture_formats)}
     made_later = {*editable, *pictures, workbook.styles_part, *(sheet.part for sheet in workbook.sheets)}
     cells = (cell for sheet in workbook.sheets for cell in sheet.grid.cells.values() if cell.placeholders)
@@ -113,7 +114,7 @@ def prepare(workbook: Workbook, filled: Collection[Table], picture_formats: Mapp
         fixed={part: pack(package.data(part)) for part in package.names() if part not in made_later},
         editable=editable,
         with_placeholders=with_placeholders,
-        with_references=frozenset(part for part in editable if names_cells(package.xml(part))),
+        with_references=frozenset(with_references),
         pictures=pictures,
         remarks=tuple(dict.fromkeys(remarks)),
     )

@@ -14,7 +14,7 @@ from nightsheet.xlsx.formulas.parts import Part, where
 from nightsheet.xlsx.formulas.values import BLANK, DOUBT, EMPTY, LOGICAL, NUMBER, TEXT, Values, chain
 
 _MEMORY_BYTES = 2_000_000
-_VIEW_BYTES = 16  # of each text, which its estimated size leaves out
+_VIEW_BYTES = 16  # for each value, any of which may be a text, whose view the estimated size leaves out
 
 
 class Batches:
