@@ -5,9 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from nightsheet.ledger import history, queue, transitions
+from nightsheet.ledger import history, queue, releases, transitions
 from nightsheet.ledger.run import File, Progress, Purpose
 from nightsheet.pipeline.execution.claims import claim_next, claim_within
+from nightsheet.pipeline.outbox.recipients import AddressBook
+from nightsheet.pipeline.release.decision import Built, record_built
 from nightsheet.pipeline.triggers import order, request_for
 from tests.support.shop import Shop
 
@@ -31,13 +33,10 @@ def change(shop, transition, run, *arguments):
 
 
 def succeed(shop, run):
-    return change(
-        shop,
-        transitions.succeed,
-        run,
-        [File("xlsx", "a.xlsx", f"file-{run.claims}", 1, "digest")],
-        {"release": "draft"},
-    )
+    built = Built([File("xlsx", "a.xlsx", f"file-{run.claims}", 1, "digest")], 0, [], False, [], False)
+    with shop.deployment.ledger.write() as tx:
+        book = AddressBook(shop.deployment.workspace)
+        return record_built(tx, book, run, releases.lock_period(tx, run), Progress([]), built)
 
 
 def reap_after(shop, time):
@@ -130,7 +129,7 @@ def test_thousands_of_sources_keep_their_own_caps(shop):
 def test_a_claim_in_doubt_is_resumed_only_if_it_went_through(shop):
     ordered(shop)
     with suppress(ConnectionError), shop.deployment.ledger.write() as tx:
-        undone = claim_within(tx, shop.deployment.workspace.settings)
+        [undone] = claim_within(tx, shop.deployment.workspace.settings)
         raise ConnectionError
     made = claim_next(shop.deployment)
     assert (undone.id, undone.claims) == (made.id, made.claims)

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
+from nightsheet.pipeline.execution.bundle import Bundle
 from nightsheet.pipeline.execution.claims import claim_next
-from nightsheet.pipeline.execution.execute import execute
 from tests.support.shop import Shop
 from tests.support.waiting import wait_for
 
@@ -113,7 +113,7 @@ def test_each_source_keeps_its_cap_and_reports_that_cross_do_not_block_each_othe
         while any(not one.finished_at for one in shop.runs()):
             claimed = claim_next(shop.deployment)
             if claimed:
-                execute(shop.deployment, claimed, lambda: False)
+                Bundle(shop.deployment, [claimed]).carry_out()
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))

@@ -15,24 +15,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    CursorResult,
-    Executable,
-    Table,
-    bindparam,
-    exc,
-    insert,
-    inspect,
-    select,
-    text,
-)
+from sqlalchemy import URL, Connection, CursorResult, Executable, Table, bindparam, exc, insert, inspect, update
 
 from nightsheet.config.urls import redact
 from nightsheet.errors import NightsheetError, UnavailableError
 from nightsheet.ledger.bulk import Columns, as_select, columns_of
 from nightsheet.ledger.engines import POOL_SIZE, postgresql_engine, sqlite_engine
+from nightsheet.ledger.unsent import Row, Shape, Unsent
 
 VERSION = max(path.name[:4] for path in Path(__file__).parent.glob("migrations/versions/[0-9]*.py"))
 """The latest migration, by its file's number. Knowing it here spares most commands the import of Alembic."""
@@ -57,7 +46,7 @@ class Transaction:
     connection: Connection
     now: datetime
     """The database's clock, so that machines whose own clocks differ agree on leases."""
-    _unsent: dict[Table, Mapping[str, Any]] = field(default_factory=dict)
+    _unsent: Unsent = field(default_factory=Unsent)
 
     def execute(
         self, statement: Executable, values: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None
@@ -65,15 +54,28 @@ class Transaction:
         self.flush()
         return self.connection.execute(statement, values)
 
-    def add(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Insert rows. On PostgreSQL, single rows for different tables wait, and are then sent in one statement."""
-        if len(rows) == 1 and table not in self._unsent and self.connection.dialect.name != "sqlite":
-            self._unsent[table] = rows[0]
+    def add(self, table: Table, rows: Sequence[Row]) -> None:
+        """Insert rows. On PostgreSQL, a few of them wait for the next statement, and are then sent together."""
+        if len(rows) <= _FEW_ROWS and self.connection.dialect.name != "sqlite":
+            for row in rows:
+                self._keep(Shape(table, tuple(row), is_update=False), row)
         elif rows:
             self.insert_columns(_insert_into(table), columns_of(rows))
 
+    def change(self, table: Table, row_id: int, changes: Row) -> None:
+        """Update a row that this transaction has locked. On PostgreSQL, the change waits as added rows do."""
+        if self.connection.dialect.name == "sqlite":
+            self.execute(_update_of(table), {"row_id": row_id, **changes})
+        else:
+            self._keep(Shape(table, ("id", *changes), is_update=True), {"id": row_id, **changes})
+
+    def _keep(self, shape: Shape, row: Row) -> None:
+        if not self._unsent.has_room_for(shape):
+            self.flush()
+        self._unsent.rows.setdefault(shape, []).append(row)
+
     def flush(self) -> None:
-        if self._unsent:
+        if self._unsent.rows:
             self._send(_NOW)
 
     def locking(self, lock: str) -> "Transaction":
@@ -83,11 +85,8 @@ class Transaction:
         return replace(self, now=self._send(_now_holding(lock)).astimezone(UTC))
 
     def _send(self, query: str) -> datetime:
-        """Insert the waiting rows along with a query for the time."""
-        shapes = tuple((table, tuple(row)) for table, row in self._unsent.items())
-        values = {f"{table.name}_{name}": value for table, row in self._unsent.items() for name, value in row.items()}
-        self._unsent.clear()
-        now: datetime = self.connection.execute(_with_inserts(query, shapes), values).scalar_one()
+        """Send the waiting rows along with a query for the time."""
+        now: datetime = self.connection.exec_driver_sql(*self._unsent.take(query, self.connection.dialect)).scalar_one()
         return now
 
     def insert(self, table: Table) -> Any:
@@ -213,12 +212,8 @@ def _insert_into(table: Table) -> Executable:
 
 
 @cache
-def _with_inserts(query: str, shapes: tuple[tuple[Table, tuple[str, ...]], ...]) -> Executable:
-    inserts = (
-        insert(table).values({name: bindparam(f"{table.name}_{name}") for name in names}).inline().cte()
-        for table, names in shapes
-    )
-    return select(text(query.removeprefix("select "))).add_cte(*inserts)
+def _update_of(table: Table) -> Executable:
+    return update(table).where(table.c.id == bindparam("row_id"))
 
 
 def _now_holding(lock: str | None) -> str:

@@ -17,7 +17,6 @@ from sqlalchemy import (
     case,
     delete,
     func,
-    insert,
     select,
     tuple_,
     update,
@@ -34,7 +33,6 @@ from nightsheet.ledger.schema import (
 from nightsheet.ledger.transitions import storable
 
 FinalState = Literal["sent", "redirected", "failed", "skipped"]
-_INSERT = insert(deliveries)
 _HAS_FAILED = deliveries.c.state + "" == "failed"
 """The concatenation keeps the planner from reading every failure that there ever was, by the index of states."""
 
@@ -131,8 +129,7 @@ def add(
     queued = {"state": "pending", "attempts": 0, "leased": False, "queued_at": tx.now, "due_at": tx.now}
     common = {"run_id": run_id, "message": message and storable(message), "list_time": list_time, **queued}
     rows = [common | vars(one) | {"token": one.token or uuid.uuid4().hex} for one in addressees]
-    if rows:
-        tx.execute(_INSERT, rows)
+    tx.add(deliveries, rows)
 
 
 def next_due(tx: Transaction, share: Share) -> dict[str, datetime]:

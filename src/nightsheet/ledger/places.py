@@ -8,8 +8,8 @@ from sqlalchemy import delete, func, select, update
 
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.queue import PLACES_IN_FORCE
-from nightsheet.ledger.run import Run, State
-from nightsheet.ledger.schema import IS_LEASED, places, runs
+from nightsheet.ledger.run import Run
+from nightsheet.ledger.schema import IS_AT_WORK, IS_LEASED, places, runs
 
 
 def take(tx: Transaction, run: Run, source: str, cap: int) -> bool:
@@ -18,7 +18,7 @@ def take(tx: Transaction, run: Run, source: str, cap: int) -> bool:
     tx.execute(tx.insert(places).on_conflict_do_nothing(), own | {"asked_at": tx.now, "is_taken": False})
     in_line = PLACES_IN_FORCE.add_columns(places.c.run_id).where(places.c.source == source)
     waiting = tx.execute(in_line.order_by(places.c.is_taken.desc(), places.c.asked_at, places.c.run_id)).all()
-    is_running_there = IS_LEASED & (runs.c.source == source) & (runs.c.state == State.RUNNING)
+    is_running_there = IS_AT_WORK & (runs.c.source == source)
     room = cap - tx.execute(select(func.count()).where(is_running_there)).scalar_one()
     if run.id not in [row.run_id for row in waiting[: max(room, 0)]]:
         return False

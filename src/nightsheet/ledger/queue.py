@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from sqlalchemy import (
+    Integer,
     ScalarSelect,
+    Select,
     bindparam,
     case,
     delete,
@@ -20,7 +22,7 @@ from sqlalchemy import (
 
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.run import Priority, Run, State
-from nightsheet.ledger.schema import IS_LEASED, IS_PENDING, outages, pauses, places, runs
+from nightsheet.ledger.schema import IS_AHEAD, IS_LEASED, IS_PENDING, outages, pauses, places, runs
 
 CLAIMS = "claims"
 """The lock under which room at a source is counted and taken."""
@@ -54,7 +56,8 @@ _leased_claim = select(_other.c.claims).where(_other.c.id == places.c.run_id, _o
 _is_in_force = places.c.claim == _leased_claim.correlate(places).scalar_subquery()
 PLACES_IN_FORCE = select(places.c.source).where(_is_in_force).correlate(None)
 # A run that waits for a place counts too, and so keeps workers from taking the next one that is free.
-_USES = select(runs.c.source).where(IS_LEASED).correlate(None).union_all(PLACES_IN_FORCE).subquery("uses")
+_HAS_PLACE = IS_LEASED & ~IS_AHEAD
+_USES = select(runs.c.source).where(_HAS_PLACE).correlate(None).union_all(PLACES_IN_FORCE).subquery("uses")
 _LEASED = select(_USES.c.source).group_by(_USES.c.source).correlate(None)
 
 
@@ -73,10 +76,35 @@ def next_due(caps: Mapping[str, int]) -> ScalarSelect[int]:
     return first.with_for_update(skip_locked=True, of=runs).correlate(None).scalar_subquery()
 
 
+def may_lead(run: Run) -> bool:
+    """Whether others may be claimed behind a run. After any trouble it goes alone, as it does while a person waits."""
+    return run.claims == 1 and run.priority != Priority.PERSON
+
+
+def followers() -> Select[int]:
+    """Among the `most` runs that are next at `now`, those that can be built in a bundle at the source `shared_source`.
+
+    A run's checks and its version can depend on the report's earlier periods, so it joins no bundle while one is open.
+    """
+    columns = runs.c["source", "claims", "priority", "tenant", "report", "period_end"]
+    first = _DUE.add_columns(*columns).limit(bindparam("most", type_=Integer))
+    due = first.with_for_update(skip_locked=True, of=runs).correlate(None).subquery("due")
+    earlier = select(_other.c.id).where(
+        _other.c.finished_at.is_(None),
+        _other.c.tenant == due.c.tenant,
+        _other.c.report == due.c.report,
+        _other.c.id != due.c.id,
+        or_(_other.c.state == State.RUNNING, _other.c.period_end <= due.c.period_end),
+    )
+    is_alone = earlier.limit(literal_column("1")).scalar_subquery().is_(None)  # as a join, it may read every open run
+    is_fresh = (due.c.claims == 0) & (due.c.priority != Priority.PERSON)
+    return select(due.c.id).where(due.c.source == bindparam("shared_source"), is_fresh, is_alone)
+
+
 def has_turn(tx: Transaction, run: Run, cap: int) -> bool:
     """Whether an inline run may start: only running runs, and inline ones that asked earlier, come before it."""
     ahead = or_(runs.c.state == State.RUNNING, runs.c.id < run.id)
-    count: int = tx.execute(select(func.count()).where(IS_LEASED, runs.c.source == run.source, ahead)).scalar_one()
+    count: int = tx.execute(select(func.count()).where(_HAS_PLACE, runs.c.source == run.source, ahead)).scalar_one()
     taken = tx.execute(PLACES_IN_FORCE.where(places.c.source == run.source, places.c.is_taken)).all()
     return count + len(taken) < cap
 

@@ -10,7 +10,7 @@ The caller first calls `lock_period`, so that the versions of a period are decid
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import bindparam, literal_column, select, update
+from sqlalchemy import ARRAY, Text, bindparam, func, literal_column, select, true, update
 
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.history import load
@@ -18,21 +18,31 @@ from nightsheet.ledger.run import File, NewRun, Release, Run
 from nightsheet.ledger.schema import files, runs
 from nightsheet.ledger.transitions import storable
 
+_KEYS = ("tenant", "report", "period_key")
+_BY_ID = runs.c.id + literal_column("0")  # a commit discourages sorting, and would walk all ids to avoid it
 _LOCK_PERIOD = (
-    select(runs)
-    .where(
-        runs.c.tenant == bindparam("tenant"),
-        runs.c.report == bindparam("report"),
-        runs.c.period_key == bindparam("key"),
-    )
-    .order_by(runs.c.id + literal_column("0"))  # a commit discourages sorting, and would walk all ids to avoid it
-    .with_for_update()
+    select(runs).where(*(runs.c[name] == bindparam(name) for name in _KEYS)).order_by(_BY_ID).with_for_update()
 )
+_wanted = func.unnest(*(bindparam(name, type_=ARRAY(Text)) for name in _KEYS)).table_valued(*_KEYS).render_derived()
+# As a lateral query with a lock, each period is found by the index, whatever the statistics say.
+_of_wanted = select(runs).where(*(runs.c[name] == _wanted.c[name] for name in _KEYS)).order_by(_BY_ID)
+_locked = _of_wanted.with_for_update(nowait=True).lateral()
+_LOCK_PERIODS = select(_locked).select_from(_wanted.join(_locked, true()))
 
 
 def lock_period(tx: Transaction, run: NewRun) -> list[Run]:
     """All runs of the same tenant, report and period, the given one included. They stay locked until the commit."""
-    return load(tx, _LOCK_PERIOD, {"tenant": run.tenant, "report": run.report, "key": run.period.key})
+    return load(tx, _LOCK_PERIOD, dict(zip(_KEYS, _key(run), strict=True)))
+
+
+def lock_periods(tx: Transaction, wanted: Sequence[NewRun]) -> list[list[Run]]:
+    """`lock_period` for each. With several, it fails where it would have to wait, so that it cannot deadlock."""
+    if len(wanted) < 2 or tx.connection.dialect.name == "sqlite":
+        return [lock_period(tx, run) for run in wanted]
+    periods: dict[tuple[str, ...], list[Run]] = {_key(run): [] for run in wanted}
+    for run in load(tx, _LOCK_PERIODS, dict(zip(_KEYS, map(list, zip(*periods, strict=True)), strict=True))):
+        periods[_key(run)].append(run)
+    return [periods[_key(run)] for run in wanted]
 
 
 def set_destinations(tx: Transaction, run: Run, deliver: Sequence[str], redirects: Mapping[str, str]) -> None:
@@ -51,6 +61,10 @@ def withdraw(tx: Transaction, run: Run, reason: str) -> None:
 
 def mark_replaced(tx: Transaction, ids: Collection[int], is_replaced: bool) -> None:
     _change(tx, ids, replaced=is_replaced)
+
+
+def _key(run: NewRun) -> tuple[str, ...]:
+    return run.tenant, run.report, run.period.key
 
 
 def _change(tx: Transaction, ids: Collection[int], **changes: Any) -> None:

@@ -124,6 +124,9 @@ ENDED_WITHOUT_FILE = runs.c.state.in_([literal_column(f"'{state}'") for state in
 IS_FAILED = runs.c.state == literal_column("'failed'")
 IS_OPEN = runs.c.finished_at.is_(None)
 IS_LEASED = runs.c.lease_until.is_not(None)
+IS_AHEAD = (runs.c.state == literal_column("'running'")) & (runs.c.attempts == literal_column("0"))
+"""Claimed in a bundle, behind another run. Until it is known to have started, it takes no place and no attempt."""
+IS_AT_WORK = IS_LEASED & (runs.c.state == literal_column("'running'")) & ~IS_AHEAD
 IS_HELD = runs.c.release == literal_column("'held'")
 IS_ISSUED = runs.c.release == literal_column("'issued'")
 IS_REQUEST = runs.c.purpose == literal_column("'request'")

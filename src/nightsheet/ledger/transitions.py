@@ -1,13 +1,13 @@
 """Every change of a run's state.
 
     pending -> running -> succeeded | failed | skipped
-    running -> pending                        another attempt, or handed back
+    running -> pending                        another attempt, handed back, or claimed ahead and never started
     pending | running -> cancelled
     failed | cancelled | skipped -> pending   a person retries
     succeeded -> pending                      a person retries a run whose file is held
 
-A running run is changed only by a statement that names its latest claim, so an attempt that lost its lease can
-change nothing. Such a function then returns False. What happens to a file afterwards is in releases.py.
+A running run is changed only under its latest claim, so an attempt that lost its lease can change nothing.
+Such a function then returns False. What happens to a file afterwards is in releases.py.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -24,16 +24,21 @@ from nightsheet.config.settings import Scheduler
 from nightsheet.config.urls import redact
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.history import in_chunks
-from nightsheet.ledger.queue import next_due
+from nightsheet.ledger.queue import followers, next_due
 from nightsheet.ledger.run import File, NewRun, Priority, Progress, Run, State, period_columns
 from nightsheet.ledger.schema import ENDED_WITHOUT_FILE, IS_HELD, IS_LEASED, IS_OPEN, IS_PENDING, attempts, files, runs
 
 MAX_ERROR_LENGTH = 4000
 
 _TAKE = update(runs).values(claims=runs.c.claims + 1, attempts=runs.c.attempts + 1).returning(runs)
+_FOLLOWERS = followers()
+_TAKE_AHEAD = (
+    update(runs).where(runs.c.id.in_(bindparam("ids", expanding=True))).values(claims=runs.c.claims + 1).returning(runs)
+)
 _FENCED = update(runs).where(
     runs.c.id == bindparam("run"), runs.c.claims == bindparam("claim"), runs.c.state == State.RUNNING
 )
+_OWN = _FENCED.where(runs.c.worker == bindparam("holder"), runs.c.started_at == bindparam("claimed_at"))
 _AT_REST: dict[str, Any] = {"lease_until": None, "waiting_since": None, "rows": None, "log": []}
 
 
@@ -56,6 +61,21 @@ def start_next(tx: Transaction, caps: Mapping[str, int], worker: str, lease: tim
     return Run.from_row(row) if row else None
 
 
+def claim_ahead(tx: Transaction, first: Run, most: int, lease: timedelta) -> list[Run]:
+    """Claim runs that the worker of `first` will build after it, in its place at the source."""
+    ids = tx.execute(_FOLLOWERS, {"now": tx.now, "most": most, "shared_source": first.source}).scalars().all()
+    if not ids:
+        return []
+    claimed = map(Run.from_row, tx.execute(_TAKE_AHEAD, {"ids": ids, **_lease(tx, first.worker, lease)}))
+    return sorted(claimed, key=attrgetter("priority", "not_before", "id"))
+
+
+def put_back(tx: Transaction, run: Run) -> bool:
+    """Undo the claim of a run that was claimed ahead and never started."""
+    changes = _again(run.not_before) | {"claims": run.claims - 1, "worker": None, "started_at": None}
+    return _change_own(tx, run, **changes)
+
+
 def start(tx: Transaction, run: Run, worker: str, lease: timedelta) -> Run | None:
     """Claim one run, if it is still pending."""
     row = tx.execute(_TAKE.where(IS_PENDING, runs.c.id == run.id), _lease(tx, worker, lease)).first()
@@ -63,9 +83,8 @@ def start(tx: Transaction, run: Run, worker: str, lease: timedelta) -> Run | Non
 
 
 def resume(tx: Transaction, run: Run, lease: timedelta) -> bool:
-    """Renew a claim whose commit got no answer, if it went through. If not, another may have the same number."""
-    own = _FENCED.where(runs.c.worker == run.worker, runs.c.started_at == run.started_at)
-    return bool(tx.execute(own, {"run": run.id, "claim": run.claims, "lease_until": tx.now + lease}).rowcount)
+    """Renew a claim whose commit got no answer, if it went through."""
+    return _change_own(tx, run, lease_until=tx.now + lease)
 
 
 def hold_place(tx: Transaction, run: Run, lease: timedelta) -> bool:
@@ -79,14 +98,16 @@ def heartbeat(tx: Transaction, run: Run, progress: Progress, lease: timedelta) -
     return _change(tx, run, lease_until=tx.now + lease, rows=progress.rows, log=_lines(progress))
 
 
-def succeed(tx: Transaction, run: Run, progress: Progress, made: Sequence[File], details: Mapping[str, Any]) -> bool:
-    """Record the run's files. `details` are its other columns, such as its rows and the release that it starts in."""
+def succeed(tx: Transaction, run: Run, progress: Progress, made: Sequence[File], details: Mapping[str, Any]) -> None:
+    """Record the run's files. `details` are its other columns, such as its rows and the release that it starts in.
+
+    The caller has locked the run, and has seen that the claim is its latest.
+    """
     seconds = progress.query_seconds + progress.write_seconds + progress.store_seconds
-    changes = {**_over(tx, State.SUCCEEDED), **details, "seconds": seconds, "released_at": tx.now}
-    if not _end_attempt(tx, run, progress, "succeeded", None, changes):
-        return False
+    changes = {**_over(tx, State.SUCCEEDED), **details, "seconds": seconds, "released_at": tx.now, "error": None}
+    tx.change(runs, run.id, _started(run) | changes)
+    _add_attempt(tx, run, progress, "succeeded", None, orphan_check_at=None)
     tx.add(files, [{"run_id": run.id, "position": index, **vars(file)} for index, file in enumerate(made)])
-    return True
 
 
 def skip(tx: Transaction, run: Run, progress: Progress, reason: str) -> bool:
@@ -126,12 +147,18 @@ def correct(tx: Transaction, run: Run, source: str, period: Period) -> bool:
 
 
 def reap(tx: Transaction, scheduler: Scheduler) -> list[Run]:
-    """Take back every run whose lease ran out. Its attempt counts, so a run that kills its worker comes to an end."""
+    """Take back every run whose lease ran out. Its attempt counts, so a run that kills its worker comes to an end.
+
+    Nobody knows which run of a bundle was at fault. So none of them is charged, and each goes alone the next time.
+    """
     expired = _lock(tx, IS_LEASED, runs.c.lease_until < tx.now)
+    bundles = {(run.worker, run.started_at) for run in expired if run.state == State.RUNNING and not run.attempts}
     for run in expired:
         error = f"{run.worker} went silent: it was killed, ran out of memory, or lost the ledger"
         if run.state == State.PENDING:
             cancel(tx, [run.id], "the command that asked for it ended before its turn came")
+        elif (run.worker, run.started_at) in bundles:
+            _end_attempt(tx, run, _last_heard(run), "lost", error, _again(run.not_before) | {"attempts": 0})
         else:
             changes = _again(run.not_before) if _has_attempts(run, scheduler) else _over(tx, State.FAILED)
             _end_attempt(tx, run, _last_heard(run), "lost", error, changes)
@@ -173,7 +200,7 @@ def _take_next(caps: tuple[tuple[str, int], ...]) -> Executable:
     return _TAKE.where(runs.c.id == next_due(dict(caps)))
 
 
-def _lease(tx: Transaction, worker: str, lease: timedelta) -> dict[str, Any]:
+def _lease(tx: Transaction, worker: str | None, lease: timedelta) -> dict[str, Any]:
     return {"state": State.RUNNING, "worker": worker, "lease_until": tx.now + lease, "started_at": tx.now, "rows": 0}
 
 
@@ -198,8 +225,19 @@ def _last_heard(run: Run) -> Progress:
     return Progress(log=list(run.log), rows=run.rows or 0)
 
 
+def _started(run: Run) -> dict[str, Any]:
+    """The ledger learns with its first change that a run which was claimed ahead has started."""
+    return {"attempts": run.attempts, "started_at": run.started_at}
+
+
 def _change(tx: Transaction, run: Run, /, **changes: Any) -> bool:
-    return bool(tx.execute(_FENCED, {"run": run.id, "claim": run.claims, **changes}).rowcount)
+    return bool(tx.execute(_FENCED, {"run": run.id, "claim": run.claims, **_started(run), **changes}).rowcount)
+
+
+def _change_own(tx: Transaction, run: Run, /, **changes: Any) -> bool:
+    """For a claim that may have been undone, or never committed, so that another may have the same number."""
+    own = {"run": run.id, "claim": run.claims, "holder": run.worker, "claimed_at": run.started_at}
+    return bool(tx.execute(_OWN, own | changes).rowcount)
 
 
 def _end_attempt(
@@ -208,15 +246,16 @@ def _end_attempt(
     error = error and storable(error)
     if not _change(tx, run, **changes, error=error):
         return False
-    who = {"run_id": run.id, "claim": run.claims, "worker": run.worker, "started_at": run.started_at}
-    end = {
-        "ended_at": tx.now,
-        "outcome": outcome,
-        "error": error,
-        "orphan_check_at": None if "release" in changes else tx.now,
-    }
-    tx.add(attempts, [vars(progress) | who | end | {"log": _lines(progress)}])
+    _add_attempt(tx, run, progress, outcome, error, orphan_check_at=tx.now)
     return True
+
+
+def _add_attempt(
+    tx: Transaction, run: Run, progress: Progress, outcome: str, error: str | None, orphan_check_at: datetime | None
+) -> None:
+    who = {"run_id": run.id, "claim": run.claims, "worker": run.worker, "started_at": run.started_at}
+    end = {"ended_at": tx.now, "outcome": outcome, "error": error, "orphan_check_at": orphan_check_at}
+    tx.add(attempts, [vars(progress) | who | end | {"log": _lines(progress)}])
 
 
 def _lines(progress: Progress) -> list[str]:

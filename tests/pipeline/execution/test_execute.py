@@ -9,8 +9,8 @@ import pytest
 
 from nightsheet.ledger.database import LedgerUnavailableError
 from nightsheet.pipeline.cleanup.sweep import remove_orphan_files
+from nightsheet.pipeline.execution.bundle import Bundle
 from nightsheet.pipeline.execution.claims import claim_next
-from nightsheet.pipeline.execution.execute import execute
 from nightsheet.pipeline.files import file_key
 from tests.support.servers import free_port
 from tests.support.shop import ENDLESS, Shop
@@ -41,8 +41,9 @@ def test_a_night_gives_each_tenant_one_file_of_its_own_rows(tmp_path, ledger_url
 def test_the_next_run_is_claimed_with_the_commit_only_by_a_worker_that_goes_on(tmp_path, ledger_url, goes_on, stops):
     shop = Shop(tmp_path, "ab", ledger_url=ledger_url, sources__default__max_concurrent=1)
     queue_night(shop)
-    following = execute(shop.deployment, claim_next(shop.deployment), lambda: stops, lambda: goes_on)
-    assert shop.runs(state="running") == ([following] if goes_on and not stops else [])
+    following = Bundle(shop.deployment, [claim_next(shop.deployment)], lambda: stops).carry_out(lambda: goes_on)
+    assert shop.runs(state="running") == following
+    assert len(following) == (goes_on and not stops)
 
 
 def test_a_commit_whose_answer_is_lost_strands_no_run(tmp_path, ledger_url, monkeypatch):
@@ -70,7 +71,7 @@ def test_no_run_is_held_while_a_cancelled_ones_file_is_taken_away(shop, monkeypa
     cancelled, held = claim_next(shop.deployment), []
     shop.cli("runs", "cancel", cancelled.id)
     monkeypatch.setattr(shop.deployment.store, "remove", lambda _: held.append(shop.runs(state="running")))
-    following = execute(shop.deployment, cancelled, lambda: False, lambda: True)
+    following = Bundle(shop.deployment, [cancelled]).carry_out(lambda: True)[0]
     assert (held, shop.runs(state="running")) == ([[]], [following])
 
 
@@ -85,7 +86,7 @@ def test_a_commit_that_waits_for_its_own_row_holds_up_no_claim(tmp_path, postgre
 
     with ThreadPoolExecutor() as pool, shop.deployment.ledger.write() as tx:
         tx.connection.exec_driver_sql(f"select from runs where id = {first.id} for update")
-        pool.submit(execute, shop.deployment, first, lambda: False, lambda: True)
+        pool.submit(Bundle(shop.deployment, [first]).carry_out, lambda: True)
         wait_for(is_waiting, "the commit to wait")
         assert pool.submit(claim_next, shop.deployment).result(timeout=30)
 
@@ -196,7 +197,7 @@ def test_a_query_in_progress_is_stopped(tmp_path, request, database, how, state,
     queue_night(shop)
     run = claim_next(shop.deployment)
     with ThreadPoolExecutor() as pool:
-        attempt = pool.submit(execute, shop.deployment, run, stop.is_set)
+        attempt = pool.submit(Bundle(shop.deployment, [run], stop.is_set).carry_out)
         wait_for(lambda: shop.runs()[0].log or shop.runs()[0].finished_at, "a heartbeat")
         if how == "cancel":
             shop.cli("runs", "cancel", run.id)
@@ -215,7 +216,7 @@ def test_a_late_attempt_takes_its_file_away_again(shop, clock):
     clock.shift(timedelta(minutes=5))
     shop.tick()
     shop.work()
-    execute(shop.deployment, late, lambda: False)
+    Bundle(shop.deployment, [late]).carry_out()
     assert shop.files() == {run.file for run in shop.runs()}
     assert shop.runs()[0].file == file_key(late, 2)
 

@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from nightsheet.ledger import outbox, transitions
+from nightsheet.ledger import outbox
 from nightsheet.pipeline.deployment import Deployment
-from nightsheet.pipeline.execution import outcomes
+from nightsheet.pipeline.execution import execute
 from nightsheet.pipeline.outbox.worker import DeliveryWorker
 from tests.support.outbox import deliver, deliveries, night, states
 from tests.support.receivers import SECRET
@@ -53,14 +53,14 @@ def test_the_delay_doubles_up_to_an_hour_and_it_keeps_trying_for_a_day(shop, mai
 
 
 def test_an_attempt_that_lost_its_run_queues_nothing(shop, monkeypatch):
-    succeed = transitions.succeed
+    store_files = execute.store_files
 
-    def cancelled_first(tx, run, *rest):
+    def cancelled_first(store, outputs, run, *rest):
         if run.tenant == "a":
-            transitions.cancel(tx, [run.id], "too late")
-        return succeed(tx, run, *rest)
+            shop.cli("runs", "cancel", run.id)
+        return store_files(store, outputs, run, *rest)
 
-    monkeypatch.setattr(outcomes.transitions, "succeed", cancelled_first)
+    monkeypatch.setattr(execute, "store_files", cancelled_first)
     night(shop)
     assert [one.recipient for one in deliveries(shop)] == ["bob@b.test"]
 

@@ -8,8 +8,8 @@ from nightsheet.ledger import outbox, releases
 from nightsheet.ledger.access.audit import shell_user
 from nightsheet.ledger.run import Purpose
 from nightsheet.pipeline import triggers
+from nightsheet.pipeline.execution.bundle import Bundle
 from nightsheet.pipeline.execution.claims import claim_next, claim_within
-from nightsheet.pipeline.execution.execute import execute
 from nightsheet.pipeline.execution.steps import store_files
 from nightsheet.pipeline.execution.work import wait_for_turn
 from nightsheet.pipeline.outbox.worker import DeliveryWorker
@@ -137,7 +137,7 @@ def test_a_correction_is_not_issued_if_another_version_came_while_it_was_built(m
         return store_files(*arguments)
 
     monkeypatch.setattr("nightsheet.pipeline.execution.execute.store_files", store_after_another_version)
-    execute(mailing.deployment, claim_next(mailing.deployment), lambda: False)
+    Bundle(mailing.deployment, [claim_next(mailing.deployment)]).carry_out()
     assert [(run.state, run.version) for run in mailing.runs()] == [
         ("succeeded", 1),
         ("pending", None),
@@ -168,7 +168,7 @@ def test_files_of_one_period_that_end_at_once_get_versions_of_their_own(mailing_
         shop.cli("run", "--tenant", "a", "--issue", "--queue")
     claimed = [claim_next(shop.deployment) for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda run: execute(shop.deployment, run, lambda: False), claimed))
+        list(pool.map(lambda run: Bundle(shop.deployment, [run]).carry_out(), claimed))
     assert sorted((run.version, run.replaced) for run in shop.runs()) == [(1, True), (2, True), (3, True), (4, False)]
 
 
@@ -207,7 +207,7 @@ def test_diff_waits_for_room_at_the_source(mailing):
         compared = pool.submit(diff, mailing.deployment, mailing.runs()[0], 10)
         wait_for(lambda: mailing.runs(state="pending"), "diff to ask for its turn")
         assert not compared.done()
-        execute(mailing.deployment, running, lambda: False)
+        Bundle(mailing.deployment, [running]).carry_out()
         assert compared.result().listed == []
 
 

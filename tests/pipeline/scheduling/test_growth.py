@@ -12,8 +12,8 @@ from sqlalchemy import delete, event
 from nightsheet.ledger import history, transitions
 from nightsheet.ledger.run import NewRun
 from nightsheet.ledger.schema import runs
+from nightsheet.pipeline.execution.bundle import Bundle
 from nightsheet.pipeline.execution.claims import claim_next
-from nightsheet.pipeline.execution.execute import execute
 from nightsheet.pipeline.scheduling.plan import fire
 from nightsheet.workspace.workspace import Workspace
 from tests.support.shop import Shop
@@ -96,11 +96,11 @@ def test_the_rows_that_postgresql_reads_for_a_run_do_not_grow_with_the_night(tmp
             wait_for(lambda: connection.execute(others).fetchone() is None, "the connections to end")
             return connection.execute("select sum(seq_tup_read + idx_tup_fetch) from pg_stat_user_tables").fetchone()[0]
 
-    execute(shop.deployment, claim_next(shop.deployment), lambda: False)
-    before, run = rows_read(), claim_next(shop.deployment)
-    for _ in range(10):
-        run = execute(shop.deployment, run, lambda: False, goes_on=lambda: True)
-    assert 0 < rows_read() - before < 500
+    Bundle(shop.deployment, [claim_next(shop.deployment)]).carry_out()
+    before, runs, made = rows_read(), [claim_next(shop.deployment)], 0
+    while made < 60:
+        made, runs = made + len(runs), Bundle(shop.deployment, runs).carry_out(goes_on=lambda: True)
+    assert 0 < rows_read() - before < 50 * made
 
 
 def test_many_runs_are_added_as_few_are(tmp_path, ledger_url):

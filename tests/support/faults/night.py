@@ -24,14 +24,16 @@ from tests.support.waiting import wait_for
 CAP, LEASE, ATTEMPTS = 3, 3, 8
 POISONED = ("dies", "hungry")
 # The database itself notes every commit of a file and every start, so that the audit does not rest on the product.
+# A run with no attempt is one that waits its turn in a worker's bundle.
 STATE_LOG = """
 create table state_log (run_id bigint, state text, running bigint);
 create function note_change() returns trigger language plpgsql as $$ begin
-    insert into state_log select new.id, new.state, count(*) from runs where state = 'running';
+    insert into state_log select new.id, new.state, count(*) from runs where state = 'running' and attempts > 0;
     return null;
 end $$;
 create trigger state_log after update on runs for each row
-when ((new.release is not null and old.release is null) or new.claims <> old.claims) execute function note_change();
+when ((new.release is not null and old.release is null) or (new.claims, new.attempts) <> (old.claims, old.attempts))
+execute function note_change();
 """
 # The ledger's clock is the database's, so a function of the same name that comes first in the path can set it wrong.
 MOVABLE_CLOCK = """

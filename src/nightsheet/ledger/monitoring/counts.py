@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, select
 from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.queue import IS_PAUSED
 from nightsheet.ledger.run import State
-from nightsheet.ledger.schema import IS_FAILED, IS_LEASED, IS_OPEN, IS_PENDING, runs
+from nightsheet.ledger.schema import IS_AT_WORK, IS_FAILED, IS_OPEN, IS_PENDING, runs
 
 NIGHT = timedelta(hours=24)
 """Tonight's runs are those of the slots within this time, any that is not over, and older slots' that failed in it."""
@@ -42,7 +42,7 @@ def waiting(tx: Transaction, most: int = 10) -> dict[str, int]:
 
 def running(tx: Transaction) -> dict[str, int]:
     """The number of running runs at each source."""
-    query = select(runs.c.source, func.count()).where(IS_LEASED, runs.c.state == State.RUNNING)
+    query = select(runs.c.source, func.count()).where(IS_AT_WORK)
     return dict(tx.execute(query.group_by(runs.c.source)).all())
 
 

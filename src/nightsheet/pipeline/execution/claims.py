@@ -1,4 +1,4 @@
-"""Taking the next run for this process."""
+"""Taking the next runs for this process."""
 
 from nightsheet.config.settings import Settings
 from nightsheet.ledger import queue, transitions
@@ -11,9 +11,12 @@ from nightsheet.pipeline.deployment import Deployment
 def claim_next(deployment: Deployment) -> Run | None:
     settings = deployment.workspace.settings
     with deployment.ledger.write(by_index=True) as tx:
-        return claim_within(tx, settings)
+        return next(iter(claim_within(tx, settings)), None)
 
 
-def claim_within(tx: Transaction, settings: Settings) -> Run | None:
-    """Claim the next run in this transaction. Call it last, since other claims wait from here until the commit."""
-    return transitions.start_next(tx.locking(queue.CLAIMS), settings.caps, this_process(), settings.scheduler.lease)
+def claim_within(tx: Transaction, settings: Settings, most: int = 1) -> list[Run]:
+    """Claim the next runs in this transaction. Call it last, since other claims wait from here until the commit."""
+    tx, lease = tx.locking(queue.CLAIMS), settings.scheduler.lease
+    if not (first := transitions.start_next(tx, settings.caps, this_process(), lease)):
+        return []
+    return [first, *(transitions.claim_ahead(tx, first, most - 1, lease) if most > 1 and queue.may_lead(first) else ())]

@@ -1,12 +1,12 @@
-"""The one transaction that ends an attempt. It also claims the worker's next run, which saves a transaction."""
+"""The one transaction that ends a bundle's attempts. It also claims the worker's next runs, which saves another."""
 
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nightsheet.errors import NightsheetError
-from nightsheet.ledger import history, transitions
+from nightsheet.ledger import history, releases, transitions
 from nightsheet.ledger.database import LedgerUnavailableError, Transaction
 from nightsheet.ledger.run import Progress, Run
 from nightsheet.logs import log
@@ -22,77 +22,118 @@ Outcome = Built | BaseException
 """The files that an attempt stored, or the error that ended it."""
 
 
-@dataclass
-class Commit:
-    deployment: Deployment
+@dataclass(frozen=True)
+class Ended:
     run: Run
     progress: Progress
     outcome: Outcome
-    wants_next: bool
 
-    _recorded: Outcome | None = None
-    _orphans: Sequence[str] = ()
+
+@dataclass
+class Commit:
+    deployment: Deployment
+    ended: list[Ended]
+    """The bundle's first run is the first. Each is taken off this list once it has been recorded."""
+    unstarted: Sequence[Run]
+    most_next: int
+    going_on: tuple[Run, Progress] | None = None
+    """A run that is still being built, and that takes over the bundle's place."""
+    orphans: list[str] = field(default_factory=list)
     """The keys of stored files that the ledger did not take."""
-    _next: Run | None = None
 
-    def make(self, should_stop: Callable[[], bool]) -> Run | None:
-        """Record the outcome, and return the next run if one is wanted and due."""
+    _next: Sequence[Run] = ()
+
+    def make(self, should_stop: Callable[[], bool]) -> list[Run]:
+        """Record the outcomes, and return the next runs if any are wanted and due."""
         self._write_patiently(should_stop)
-        self._log()
-        if self._orphans:
+        if self.orphans:
             self._remove_orphans()
-        return self._next
+        return list(self._next)
+
+    def write(self) -> None:
+        """Record all the outcomes together, or else one by one, so that one run's trouble holds up no other."""
+        if len(self.ended) > 1:
+            with suppress(Exception):
+                self._write(self.ended, is_last=True)
+                return
+        while len(self.ended) > 1:
+            try:
+                self._write(self.ended[1:2], is_last=False)
+            except LedgerUnavailableError:
+                raise
+            except Exception:  # its lease will run out
+                log.exception("it could not be recorded", extra=self.ended.pop(1).run.log_fields)
+        self._write(self.ended, is_last=True)
 
     def _write_patiently(self, should_stop: Callable[[], bool]) -> None:
         """Wait out a short outage of the ledger, so that the work is not lost."""
         give_up = time.monotonic() + self.deployment.workspace.settings.scheduler.lease.total_seconds()
         while True:
             try:
-                with self.deployment.ledger.write(by_index=True) as tx:
-                    self._recorded = self._record(tx)
-                    self._orphans = self._find_orphans(tx)
-                    self._claim_next(tx)
+                self.write()
                 return
             except LedgerUnavailableError:
                 if time.monotonic() > give_up or should_stop():
                     raise
                 time.sleep(RETRY_SECONDS)
 
-    def _record(self, tx: Transaction) -> Outcome | None:
+    def _write(self, ended: Sequence[Ended], is_last: bool) -> None:
+        book = AddressBook(self.deployment.workspace)
+        with self.deployment.ledger.write(by_index=True) as tx:
+            periods = releases.lock_periods(tx, [one.run for one in ended])
+            recorded = [self._record(tx, book, one, runs) for one, runs in zip(ended, periods, strict=True)]
+            refused = [one for one, outcome in zip(ended, recorded, strict=True) if outcome is not one.outcome]
+            orphans = [key for one in refused for key in _orphans_of(tx, one)]
+            if is_last:
+                self._pass_place_on(tx, may_claim=not (orphans or self.orphans))
+        self.orphans += orphans
+        for one, outcome in zip(ended, recorded, strict=True):
+            _log(one.run, outcome)
+        done = {one.run.id for one in ended}
+        self.ended[:] = [one for one in self.ended if one.run.id not in done]
+
+    def _record(self, tx: Transaction, book: AddressBook, ended: Ended, of_period: Sequence[Run]) -> Outcome | None:
         """Returns what was recorded, which is nothing if the attempt no longer holds the run."""
-        workspace, outcome = self.deployment.workspace, self.outcome
+        run, progress, outcome = ended.run, ended.progress, ended.outcome
         if isinstance(outcome, Built):
             try:
-                return outcome if record_built(tx, AddressBook(workspace), self.run, self.progress, outcome) else None
+                return outcome if record_built(tx, book, run, of_period, progress, outcome) else None
             except NightsheetError as refusal:
                 outcome = refusal
-        return outcome if record_error(tx, workspace.settings, self.run, self.progress, outcome) else None
+        return outcome if record_error(tx, self.deployment.workspace.settings, run, progress, outcome) else None
 
-    def _find_orphans(self, tx: Transaction) -> list[str]:
-        if not isinstance(self.outcome, Built) or self._recorded is self.outcome:
-            return []
-        # An earlier try whose answer was lost may have gone through, and then the files have to stay.
-        named = {file.key for run in history.get_many(tx, [self.run.id]) for file in run.files}
-        return [file.key for file in self.outcome.files if file.key and file.key not in named]
-
-    def _claim_next(self, tx: Transaction) -> None:
+    def _pass_place_on(self, tx: Transaction, may_claim: bool) -> None:
         settings = self.deployment.workspace.settings
-        if self._next and transitions.resume(tx, self._next, settings.scheduler.lease):
-            return  # an earlier try claimed it
-        self._next = claim_within(tx, settings) if self.wants_next and not self._orphans else None
+        lease = settings.scheduler.lease
+        for run in self.unstarted:
+            transitions.put_back(tx, run)
+        if self.going_on:
+            transitions.heartbeat(tx, *self.going_on, lease)
+        # An earlier try whose answer was lost may have claimed them.
+        resumed = [run for run in self._next if transitions.resume(tx, run, lease)]
+        self._next = resumed or (claim_within(tx, settings, self.most_next) if self.most_next and may_claim else [])
 
     def _remove_orphans(self) -> None:
         """The next run is claimed only afterwards, since nothing would renew its lease while a store hangs."""
         with suppress(NightsheetError):
-            self.deployment.store.remove(*self._orphans)
-        if self.wants_next and not self._next:
-            self._next = claim_next(self.deployment)
+            self.deployment.store.remove(*self.orphans)
+        if self.most_next and not self._next and (run := claim_next(self.deployment)):
+            self._next = [run]
 
-    def _log(self) -> None:
-        if self._recorded is None:
-            log.warning("stopped: the run was cancelled, or given to another worker", extra=self.run.log_fields)
-        elif isinstance(self._recorded, Built):
-            size = sum(file.bytes for file in self._recorded.files)
-            log.info("succeeded: %d rows, %d bytes", self._recorded.rows, size, extra=self.run.log_fields)
-        else:
-            log_error(self.run, self._recorded)
+
+def _orphans_of(tx: Transaction, ended: Ended) -> list[str]:
+    if not isinstance(ended.outcome, Built):
+        return []
+    # An earlier try whose answer was lost may have gone through, and then the files have to stay.
+    named = {file.key for run in history.get_many(tx, [ended.run.id]) for file in run.files}
+    return [file.key for file in ended.outcome.files if file.key and file.key not in named]
+
+
+def _log(run: Run, recorded: Outcome | None) -> None:
+    if recorded is None:
+        log.warning("stopped: the run was cancelled, or given to another worker", extra=run.log_fields)
+    elif isinstance(recorded, Built):
+        size = sum(file.bytes for file in recorded.files)
+        log.info("succeeded: %d rows, %d bytes", recorded.rows, size, extra=run.log_fields)
+    else:
+        log_error(run, recorded)

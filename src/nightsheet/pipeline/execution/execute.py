@@ -1,6 +1,5 @@
-"""One attempt at a claimed run, from its definition to the commit that records its files."""
+"""One attempt at a claimed run, from its definition to its stored files."""
 
-from collections.abc import Callable
 from functools import partial
 
 from nightsheet.databases.deadlines import giving_up_when
@@ -8,7 +7,7 @@ from nightsheet.ledger.run import Run
 from nightsheet.outputs.figures import with_figures
 from nightsheet.outputs.making import drafted
 from nightsheet.pipeline.deployment import Deployment
-from nightsheet.pipeline.execution.commit import Commit, Outcome
+from nightsheet.pipeline.execution.commit import Outcome
 from nightsheet.pipeline.execution.lease import LeaseKeeper
 from nightsheet.pipeline.execution.places import take_places
 from nightsheet.pipeline.execution.prepare import prepare
@@ -62,29 +61,12 @@ def make_file(deployment: Deployment, run: Run, keeper: LeaseKeeper, only_format
     )
 
 
-def execute(
-    deployment: Deployment,
-    run: Run,
-    should_stop: Callable[[], bool],
-    goes_on: Callable[[], bool] = lambda: False,
-    on_rows: Callable[[int], None] | None = None,
-    only_format: str | None = None,
-) -> Run | None:
-    """Make the file under a lease, and commit the outcome, whatever it is. Only a request to exit is raised again.
-
-    If the caller then `goes_on`, its next run is claimed with the same commit, and returned.
-    """
-    outcome: Outcome
-    with LeaseKeeper(deployment.ledger, deployment.workspace.settings.scheduler, run, should_stop, on_rows) as keeper:
-        try:
-            with giving_up_when(lambda: keeper.interruption is not None):
-                outcome = make_file(deployment, run, keeper, only_format)
-        except Exception as error:
-            outcome = keeper.interruption or wait_if_edited(deployment.workspace, run, keeper, error)
-        except (SystemExit, KeyboardInterrupt) as request_to_exit:
-            Commit(deployment, run, keeper.progress, request_to_exit, wants_next=False).make(should_stop)
-            raise
-        except BaseException as panic:  # polars raises these
-            outcome = panic
-        wants_next = goes_on() and not should_stop()
-        return Commit(deployment, run, keeper.progress, outcome, wants_next).make(should_stop)
+def attempt(deployment: Deployment, run: Run, keeper: LeaseKeeper, only_format: str | None = None) -> Outcome:
+    """Make the run's files. Whatever goes wrong is returned, and so is a request to exit."""
+    try:
+        with giving_up_when(lambda: keeper.interruption is not None):
+            return make_file(deployment, run, keeper, only_format)
+    except Exception as error:
+        return keeper.interruption or wait_if_edited(deployment.workspace, run, keeper, error)
+    except BaseException as exit_or_panic:  # polars raises panics
+        return exit_or_panic

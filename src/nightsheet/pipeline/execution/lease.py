@@ -6,7 +6,7 @@ from collections.abc import Callable
 from nightsheet.config.settings import Scheduler
 from nightsheet.ledger import transitions
 from nightsheet.ledger.database import Ledger
-from nightsheet.ledger.run import Run
+from nightsheet.ledger.run import Progress, Run
 from nightsheet.logs import log
 from nightsheet.pipeline.execution.supervisor import Supervisor
 
@@ -28,9 +28,12 @@ class LeaseKeeper(Supervisor):
         run: Run,
         should_stop: Callable[[], bool],
         on_rows: Callable[[int], None] | None,
+        while_going_on: Callable[[Progress], None] = lambda _: None,
     ) -> None:
+        """`while_going_on` is called at each look, ahead of any heartbeat, until the attempt is interrupted."""
         super().__init__(scheduler.time_limit, should_stop)
         self._ledger, self._lease, self._run, self._on_rows = ledger, scheduler.lease, run, on_rows
+        self._while_going_on = while_going_on
         self._interval = min(scheduler.lease.total_seconds() / 4, MAX_HEARTBEAT_SECONDS)
         self._next_heartbeat = self._started + self._interval
 
@@ -44,9 +47,11 @@ class LeaseKeeper(Supervisor):
         super().look()
 
     def _reason_to_stop(self) -> Exception | None:
-        reason = super()._reason_to_stop()
-        if reason or time.monotonic() < self._next_heartbeat:
+        if reason := super()._reason_to_stop():
             return reason
+        self._while_going_on(self.progress)
+        if time.monotonic() < self._next_heartbeat:
+            return None
         self._next_heartbeat = time.monotonic() + self._interval
         with self._ledger.write() as tx:
             return None if transitions.heartbeat(tx, self._run, self.progress, self._lease) else LeaseLostError()

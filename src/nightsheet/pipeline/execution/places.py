@@ -13,6 +13,7 @@ POLL_SECONDS = 0.1
 
 def take_places(ledger: Ledger, run: Run, request: Request, keeper: Supervisor) -> None:
     for source in request.source_names[1:]:
+        keeper.holds_places = True
         cap = request.settings.source(source).max_concurrent
         while True:
             keeper.raise_if_interrupted()

@@ -26,6 +26,8 @@ class Supervisor:
     def __init__(self, time_limit: timedelta, should_stop: Callable[[], bool] = lambda: False) -> None:
         self.progress = Progress(log=[])
         self.interruption: Exception | None = None
+        self.holds_places = False
+        """Whether it has places at further sources, which are free again only after its commit."""
         self._limit, self._should_stop = time_limit.total_seconds(), should_stop
         self._cancel_query: Callable[[], None] | None = None
         self._cancelling = threading.Lock()

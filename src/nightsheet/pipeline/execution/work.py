@@ -9,8 +9,8 @@ from nightsheet.ledger import history, queue, transitions
 from nightsheet.ledger.monitoring.presence import this_process
 from nightsheet.ledger.run import Run
 from nightsheet.pipeline.deployment import Deployment
+from nightsheet.pipeline.execution.bundle import Bundle
 from nightsheet.pipeline.execution.claims import claim_next
-from nightsheet.pipeline.execution.execute import execute
 from nightsheet.pipeline.scheduling.dispatch import SHIFT_SECONDS, Send, reap
 
 TURN_POLL_SECONDS = 0.1
@@ -32,10 +32,11 @@ def work(deployment: Deployment, woken_for: int, send: Send, should_stop: Callab
     def in_shift() -> bool:
         return time.monotonic() <= shift_ends
 
-    while following := execute(deployment, run, should_stop, goes_on=in_shift):
-        run = following
+    runs = [run]
+    while following := Bundle(deployment, runs, should_stop, send).carry_out(goes_on=in_shift):
+        runs = following
     if not in_shift():
-        send({run.id: 0})
+        send({runs[-1].id: 0})
 
 
 def work_inline(
@@ -44,7 +45,7 @@ def work_inline(
     """Carry out an inline run here, as soon as its source has room, and return it as it ended."""
     started = wait_for_turn(deployment, run)
     if started:
-        execute(deployment, started, lambda: False, on_rows=on_rows, only_format=only_format)
+        Bundle(deployment, [started]).carry_out(on_rows=on_rows, only_format=only_format)
     with deployment.ledger.read() as tx:
         return history.get(tx, run.id)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nightsheet.errors import NightsheetError, TransientError
-from nightsheet.ledger import issued, releases, transitions
+from nightsheet.ledger import issued, transitions
 from nightsheet.ledger.access import audit
 from nightsheet.ledger.access.audit import Actor
 from nightsheet.ledger.database import Transaction
@@ -31,14 +31,19 @@ class Built:
     mail: Wording = field(default_factory=dict)
 
 
-def record_built(tx: Transaction, book: AddressBook, claimed: Run, progress: Progress, built: Built) -> bool:
-    """Returns False if the attempt no longer holds its run. Raises an error if the files are not wanted after all."""
-    of_period = [claimed] if claimed.purpose == Purpose.DRAFT else releases.lock_period(tx, claimed)
+def record_built(
+    tx: Transaction, book: AddressBook, claimed: Run, of_period: Sequence[Run], progress: Progress, built: Built
+) -> bool:
+    """Returns False if the attempt no longer holds its run. Raises an error if the files are not wanted after all.
+
+    `of_period` is what `lock_period` gave.
+    """
     # The row as it is now, since another task may have added destinations.
     run = next((run for run in of_period if run.id == claimed.id), None)
     if run is None or (run.state, run.claims) != (State.RUNNING, claimed.claims):
         return False
-    others = [other for other in of_period if other is not run]
+    run.attempts, run.started_at = claimed.attempts, claimed.started_at
+    others = [] if run.purpose == Purpose.DRAFT else [other for other in of_period if other is not run]
     _refuse_if_overtaken(tx, book, run, others, built)
     _refuse_rehearsal_of_held(run, others)
 
@@ -50,8 +55,7 @@ def record_built(tx: Transaction, book: AddressBook, claimed: Run, progress: Pro
     version = next_version(others, built.partial) if release == Release.ISSUED else None
     details = {"rows": built.rows, "notes": built.notes, "partial": built.partial, "failed_checks": failed_checks}
     details |= {"release": release, "version": version, "mail": built.mail}
-    if not transitions.succeed(tx, run, progress, with_version(built.files, version), details):
-        return False
+    transitions.succeed(tx, run, progress, with_version(built.files, version), details)
 
     run = replace(
         run, release=release, version=version, partial=built.partial, failed_checks=failed_checks, mail=built.mail
