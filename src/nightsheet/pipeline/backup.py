@@ -148,7 +148,7 @@ def _copy_files(ledger: Ledger, source: Store, target: Store, on_file: Callable[
                 if not target.has(stored):
                     with source.open(stored) as content, target.draft(stored.key) as draft:
                         shutil.copyfileobj(content, draft.file)
-                        target.publish(draft, FORMATS[file.format].media_type)
+                        target.sync(target.publish(draft, FORMATS[file.format].media_type).key)
                     done.copied += 1
             except FileLostError:
                 done.lost.append(source.location(stored.key))

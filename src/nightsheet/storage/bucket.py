@@ -3,7 +3,7 @@
 import io
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -46,6 +46,9 @@ class Bucket:
                 with suppress(Exception):
                     upload.discard()
                 raise
+
+    def sync(self, keys: Sequence[str]) -> None:
+        """An object lasts from the moment that it has been put."""
 
     def write_note(self, name: str, content: bytes) -> None:
         self.put(name, io.BytesIO(content), "application/json")

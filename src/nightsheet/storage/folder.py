@@ -1,13 +1,16 @@
-"""Files on a local disk, which outlast a power cut once they have been put there."""
+"""Files on a local disk, which outlast a power cut once they have been synced."""
 
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
+
+_SYNCS_AT_ONCE = 8
 
 
 def settle(file: BinaryIO, part: Path, path: Path) -> None:
@@ -18,8 +21,8 @@ def settle(file: BinaryIO, part: Path, path: Path) -> None:
     _sync(path.parent)
 
 
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:
@@ -38,8 +41,7 @@ class Folder:
     @contextmanager
     def draft(self, key: str) -> Iterator[tuple[BinaryIO, Path]]:
         part = self._part(key)
-        is_new = not part.parent.is_dir()
-        if is_new:
+        if not part.parent.is_dir():
             self.root.mkdir(0o700, parents=True, exist_ok=True)
             part.parent.mkdir(0o700, exist_ok=True)
         try:
@@ -47,19 +49,26 @@ class Folder:
                 yield file, part.parent
         finally:
             part.unlink(missing_ok=True)
-            if is_new:
-                _sync(self.root)
 
     def put(self, key: str, draft: BinaryIO, media_type: str) -> None:
-        """The file is renamed first, so that one write of the disk's journal serves all the syncs.
-
-        A power cut in between can leave part of it, but the ledger does not name it yet, and it goes as an orphan.
-        """
-        path = self.root / key
+        """Until it is synced, a power cut can leave part of the file. The ledger does not name it yet, so it goes."""
         draft.flush()
-        self._part(key).replace(path)
-        os.fsync(draft.fileno())
-        _sync(path.parent)
+        self._part(key).replace(self.root / key)
+
+    def sync(self, keys: Sequence[str]) -> None:
+        """Several files are synced at the same time, since the disk can then serve them with one flush."""
+        if len(keys) == 1:
+            self._sync_file(keys[0])
+        else:
+            with ThreadPoolExecutor(_SYNCS_AT_ONCE, "sync") as pool:
+                list(pool.map(self._sync_file, keys))
+        _sync(self.root)  # a tenant's folder may be new
+
+    def _sync_file(self, key: str) -> None:
+        path = self.root / key
+        with suppress(FileNotFoundError):  # its run was cancelled, and it has been swept away
+            _sync(path)
+            _sync(path.parent)
 
     def write_note(self, name: str, content: bytes) -> None:
         own_name = f"{name}.{uuid.uuid4().hex}"  # other processes may be writing it too

@@ -70,10 +70,15 @@ class Store:
             yield Draft(key, file, scratch)
 
     def publish(self, draft: Draft, media_type: str) -> Stored:
-        """Move a finished draft into the store. Call it before the draft's `with` block ends."""
+        """Move a finished draft into the store. Call it before the draft's `with` block ends, and `sync` later."""
         stored = _measure(draft.key, draft.file)
         self._place.put(draft.key, draft.file, media_type)
         return stored
+
+    def sync(self, *keys: str) -> None:
+        """Make published files outlast a power cut. The ledger may name them only after this."""
+        with self._being("written"):
+            self._place.sync(keys)
 
     @contextmanager
     def open(self, stored: Stored) -> Iterator[BinaryIO]:

@@ -1,5 +1,7 @@
 """Quick runs are claimed and committed in bundles, and each still has every promise that it has alone."""
 
+import errno
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +14,7 @@ from nightsheet.errors import NightsheetError
 from nightsheet.ledger import queue, transitions
 from nightsheet.ledger.database import LedgerUnavailableError
 from nightsheet.ledger.monitoring import counts
+from nightsheet.pipeline.cleanup.sweep import remove_orphan_files
 from nightsheet.pipeline.execution import bundle, commit
 from nightsheet.pipeline.execution.claims import claim_next, claim_within
 from tests.support.shop import Shop
@@ -256,6 +259,31 @@ def test_a_bundles_commit_cannot_deadlock_with_a_command_that_locks_several_runs
         wait_for(lambda: len(shop.runs(state="succeeded")) == 2, "the runs that are not locked")
         tx.connection.exec_driver_sql(lock(runs[0]))
     assert states(shop, runs) == [DONE] * 4
+
+
+def test_every_file_and_its_folders_are_on_the_disk_before_the_ledger_names_it(shop, monkeypatch):
+    runs, synced = claim_night(shop), {}
+    assert shop.deployment.store
+    monkeypatch.setattr(os, "fsync", lambda file: synced.update({os.fstat(file).st_ino: states(shop, runs)}))
+    carry_out(shop, runs)
+    files = [shop.root / "var/files" / run.file for run in shop.runs(state="succeeded")]
+    assert len(files) == 4
+    for path in (path for file in files for path in (file, file.parent, file.parent.parent)):
+        assert DONE not in synced[path.stat().st_ino]
+
+
+def test_files_that_the_disk_did_not_take_are_not_recorded_and_cost_no_attempt(shop, monkeypatch):
+    runs = claim_night(shop)
+    assert shop.deployment.store
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    carry_out(shop, runs)
+    assert states(shop, runs) == [("pending", 1, 0)] * 4
+    remove_orphan_files(shop.deployment)
+    assert shop.files() == set()
 
 
 def test_any_text_is_stored_as_it_is(shop):

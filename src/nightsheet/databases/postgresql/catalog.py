@@ -27,6 +27,7 @@ _FAMILIES = {
 _FIRST_USER_OID = 16384
 
 # Each catalog row carries the transaction that last wrote it, so any migration of these objects changes the result.
+# The words are in a subquery, or the planner would spend a third of the whole time on estimates for each of them.
 _VERSION = f"""
 select current_schemas(true)::text, array(
     select concat(oid, ':', xmin, relnamespace::regnamespace, row_security_active(oid),
@@ -35,7 +36,8 @@ select current_schemas(true)::text, array(
         array(select xmin from pg_constraint where conrelid = c.oid),
         array(select xmin from pg_policy where polrelid = c.oid))
     from pg_class c where {{tables}}
-    union all select concat(oid, ':', xmin) from pg_proc where proname = any({{words}}) and oid >= {_FIRST_USER_OID}
+    union all select concat(oid, ':', xmin) from pg_proc where oid >= {_FIRST_USER_OID} and proname = any(
+        (select {{words}})::name[])
     union all select xmin::text from pg_operator where oid >= {_FIRST_USER_OID}
     union all select xmin::text from pg_cast where oid >= {_FIRST_USER_OID}
 )::text

@@ -21,6 +21,7 @@ from nightsheet.pipeline.execution.lease import LeaseKeeper
 from nightsheet.pipeline.execution.outcomes import SkippedError
 from nightsheet.pipeline.release.decision import Built
 from nightsheet.pipeline.scheduling.dispatch import Send
+from nightsheet.storage.store import StoreUnavailableError
 
 PLANNED_SECONDS = 0.15
 """How long a bundle is meant to take. A more urgent run can be kept waiting for about this long."""
@@ -89,7 +90,22 @@ class Bundle:
         fitting = int(PLANNED_SECONDS * self._count / max(self._seconds(), 1e-6))
         return max(min(fitting, _GROWTH * self._count, MOST_RUNS), 1)
 
+    def _sync_files(self) -> None:
+        """If the disk reports an error, none of the files can be trusted."""
+        built = {at: ended.outcome for at, ended in enumerate(self._ended) if isinstance(ended.outcome, Built)}
+        if not built:
+            return
+        started = time.perf_counter()
+        try:
+            self._deployment.store.sync(*(file.key for one in built.values() for file in one.files if file.key))
+        except StoreUnavailableError as error:
+            for at in built:
+                self._ended[at] = replace(self._ended[at], outcome=error)
+        for at in built:
+            self._ended[at].progress.store_seconds += (time.perf_counter() - started) / len(built)
+
     def _commit(self, most_next: int) -> list[Run]:
+        self._sync_files()
         commit = Commit(self._deployment, self._ended, self._unstarted, most_next, orphans=self._orphans)
         following = commit.make(self._should_stop)
         self._wake_others(commit, following)
@@ -99,6 +115,7 @@ class Bundle:
         """Called on the supervisors' thread. No run waits for a slow one, which takes over the place at the source."""
         with self._lock:
             if run is self._current and (self._ended or self._unstarted) and self._seconds() >= LONGEST_SECONDS:
+                self._sync_files()
                 commit = Commit(self._deployment, self._ended, self._unstarted, 0, (run, progress), self._orphans)
                 commit.write()
                 self._ended, self._unstarted = [], deque()
