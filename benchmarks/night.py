@@ -1,8 +1,10 @@
 """Reports a second in a night of many small tenants with no stagger.
 
-A templated night is compared with plain processes that use openpyxl, and a plain one with a plain Celery task. All use
-the same Redis, PostgreSQL (with fsync) and concurrency, and are timed from the fan-out to the last file, with their
-workers already running.
+A templated night is compared with plain processes that use openpyxl, and a plain one with a plain Celery task.
+An uneven night is a templated one whose tenants differ in size.
+
+All use the same Redis, PostgreSQL (with fsync) and concurrency, and are timed from the fan-out to the last file,
+with their workers already running.
 """
 
 import argparse
@@ -32,7 +34,7 @@ from tests.support.waiting import wait_for
 
 SQL = f"select {', '.join(ORDERS)} from sales"
 WARM_UP = 8
-KINDS = ["templated", "plain"]
+KINDS = ["templated", "uneven", "plain"]
 
 
 def load_sales(url, tenants, rows):
@@ -125,10 +127,10 @@ def with_plain_processes(folder, source, tenants, concurrency):
 
 def compare(kind, postgres, redis, folder, options):
     tenants, concurrency, source = tenant_ids(options.tenants), options.concurrency, postgres.new_database()
-    is_templated = kind == "templated"
+    is_templated = kind != "plain"
     if is_templated:
-        statements.load_invoices(source, len(tenants))
-        peer, report = "plain openpyxl", "three queries, 190 rows, totals and a chart"
+        statements.load_invoices(source, len(tenants), is_uneven=kind == "uneven")
+        peer, report = "plain openpyxl", "three queries, 190 rows on average, totals and a chart"
     else:
         load_sales(source, len(tenants), options.rows)
         peer, report = "plain Celery", f"{options.rows} rows and 10 columns"

@@ -6,6 +6,7 @@ Both Tables have totals.
 
 import sys
 from pathlib import Path
+from random import Random
 
 import psycopg
 from openpyxl import load_workbook
@@ -39,7 +40,16 @@ sql = '''{ORDERS}'''
 """.format(mine="")
 
 
-def load_invoices(url, tenants):
+def order_counts(tenants, is_uneven):
+    """Uneven tenants have as many orders on average, but half have under 60, and the largest has thousands."""
+    draw = Random(21).lognormvariate
+    sizes = [draw(0, 1.5) if is_uneven else 1 for _ in range(tenants)]
+    scale = ORDERS_EACH * tenants / sum(sizes)
+    return [max(round(size * scale), 1) for size in sizes]
+
+
+def load_invoices(url, tenants, is_uneven=False):
+    counts = order_counts(tenants, is_uneven)
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"""
             create table accounts (tenant_id text primary key, name text not null, fee_rate numeric(4, 3) not null);
@@ -48,9 +58,10 @@ def load_invoices(url, tenants):
                 id bigserial primary key, tenant_id text not null references accounts, number integer not null,
                 due date not null, customer text not null, quantity integer not null, amount numeric(12, 2) not null);
             insert into invoices (tenant_id, number, due, customer, quantity, amount)
-            select 't' || t, n, date '2026-01-01' + n * 300 / {ORDERS_EACH}, 'Customer ' || (n * t + n) % 61,
+            select 't' || t, n, date '2026-01-01' + n * 300 / orders, 'Customer ' || (n * t + n) % 61,
                 1 + n * t % 9, (n * 7919 + t) % 100000 / 100.0
-            from generate_series(0, {tenants - 1}) t, generate_series(1, {ORDERS_EACH}) n;
+            from generate_series(0, {tenants - 1}) t, coalesce((array{counts})[t + 1]) orders,
+                generate_series(1, orders) n;
             create index on invoices (tenant_id)""")
         connection.execute("vacuum analyze")
         connection.execute("checkpoint")

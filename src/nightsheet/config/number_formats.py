@@ -77,6 +77,7 @@ def has_currency(code: str) -> bool:
     return any(unicodedata.category(character) == "Sc" for character in shown)
 
 
+@lru_cache(maxsize=256)
 def is_date_format(code: str) -> bool:
     return bool(_DATE_CODES.search(_LITERALS.sub("", code)))
 

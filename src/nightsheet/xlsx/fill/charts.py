@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from lxml.etree import SubElement
+
 from nightsheet.xlsx.fill.filling import Filling
 from nightsheet.xlsx.formulas.cell_values import Value
 from nightsheet.xlsx.formulas.text import Formula, parse
@@ -63,13 +65,17 @@ def _cache(source: Element, formula: Formula, filling: Filling) -> None:
 
 def _points(cache: Element, values: Sequence[Value], numeric: bool) -> None:
     append(cache, "ptCount", val=str(len(values)))
+    point_tag, value_tag = tag_beside(cache, "pt"), tag_beside(cache, "v")
     for index, value in enumerate(values):
         if type(value) is float:
-            append(append(cache, "pt", idx=str(index)), "v", repr(value).removesuffix(".0"))
-        elif isinstance(value, str) and numeric:  # Excel plots text as zero
-            append(append(cache, "pt", idx=str(index)), "v", "0")
-        elif isinstance(value, str | bool) and not numeric:
-            append(append(cache, "pt", idx=str(index)), "v", value if isinstance(value, str) else str(value).upper())
+            text = repr(value).removesuffix(".0")
+        elif isinstance(value, str):
+            text = "0" if numeric else value  # Excel plots text as zero
+        elif isinstance(value, bool) and not numeric:
+            text = str(value).upper()
+        else:
+            continue
+        SubElement(SubElement(cache, point_tag, idx=str(index)), value_tag).text = text
 
 
 def _format(formula: Formula, filling: Filling) -> str:

@@ -140,7 +140,7 @@ def _new_body(
 
     The sample's formats hold, unless the report has its own, or they would not show the column's kind of value.
     """
-    styles, sources = prepared.workbook.styles, match_columns(prepared.workbook, target, columns)
+    styles, sources = prepared.workbook.styles, match_columns(prepared.workbook, target, tuple(columns))
     formats = {}
     for index, position in sources.items():
         needed = format_for(columns[position].kind, styles.code(target.styles[index]))

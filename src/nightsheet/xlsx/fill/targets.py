@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from nightsheet.config.placeholders import PLACEHOLDER
 from nightsheet.data.columns import Column
@@ -72,7 +73,8 @@ def position_for(header: str, columns: Sequence[Column]) -> int | None:
     return position
 
 
-def match_columns(workbook: Workbook, target: TargetTable, columns: Sequence[Column]) -> dict[int, int]:
+@lru_cache(maxsize=256)
+def match_columns(workbook: Workbook, target: TargetTable, columns: tuple[Column, ...]) -> Mapping[int, int]:
     """The position in the query for each column of the Table that it fills."""
     table = target.table
     wanted = [

@@ -4,8 +4,11 @@ Text spills over the next cell, but Excel shows a date or number that does not f
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, lru_cache
 from itertools import pairwise
+
+from lxml.etree import SubElement
 
 from nightsheet.config.number_formats import date_width, is_date_format, number_width
 from nightsheet.xlsx.areas import Area
@@ -13,7 +16,7 @@ from nightsheet.xlsx.fill.bodies import DATE_FORMATS, format_for
 from nightsheet.xlsx.fill.filling import Filling
 from nightsheet.xlsx.fill.placeholders import lone_key
 from nightsheet.xlsx.package.workbook import Sheet
-from nightsheet.xlsx.package.xml import Element, append, child, every
+from nightsheet.xlsx.package.xml import Element, append, child, every, tag_beside
 
 _MARGIN = 1
 _PADDING = 0.7  # the part of a column's width that no digit can use
@@ -31,7 +34,7 @@ def column_widths(filling: Filling, sheet: Sheet) -> dict[int, float]:
         requested |= {area.left + index: width for index, width in body.widths.items()}
 
     def current(column: int) -> float:
-        return widths.get(column) or sheet.width(column)
+        return widths.get(column) or _designed_widths(sheet)(column)
 
     for column, code in _dates(filling, sheet):
         if date_width(code) + _MARGIN > current(column):
@@ -90,6 +93,12 @@ def _merged_area(filling: Filling, sheet: Sheet, cell: Area) -> Area:
     return next((area for area in moved if area.covers(cell)), cell)
 
 
+@lru_cache(maxsize=256)
+def _designed_widths(sheet: Sheet) -> Callable[[int], float]:
+    return cache(sheet.width)
+
+
+@lru_cache(maxsize=256)
 def _merges(sheet: Sheet) -> list[Area]:
     return [Area.parse(merge.attrib["ref"]) for merge in every(sheet.frame, "mergeCell")]
 
@@ -100,10 +109,11 @@ def set_widths(frame: Element, widths: Mapping[int, float]) -> None:
         every(frame, "sheetData")[0].addprevious(spans)
     old = [(int(span.attrib["min"]), int(span.attrib["max"]) + 1, dict(span.attrib)) for span in spans]
     del spans[:]
+    tag = tag_beside(spans, "col")
     cuts = {*widths, *(column + 1 for column in widths), *(edge for start, end, _ in old for edge in (start, end))}
     for start, end in pairwise(sorted(cuts)):
         attributes = next((dict(own) for first, stop, own in old if first <= start < stop), {})
         if start in widths:
             attributes.update(width=f"{widths[start]:g}", customWidth="1")
         if attributes:
-            append(spans, "col", **{**attributes, "min": str(start), "max": str(end - 1)})
+            SubElement(spans, tag, {**attributes, "min": str(start), "max": str(end - 1)})

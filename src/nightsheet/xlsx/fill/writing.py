@@ -10,20 +10,17 @@ from typing import BinaryIO, NamedTuple, cast
 from nightsheet.xlsx import strings
 from nightsheet.xlsx.archive import Archive, Packed, Spool, pack
 from nightsheet.xlsx.areas import Area
-from nightsheet.xlsx.fill.charts import fill_chart, fill_linked_text
 from nightsheet.xlsx.fill.durations import unwrap_columns
 from nightsheet.xlsx.fill.filling import Filling
-from nightsheet.xlsx.fill.pictures import Picture, fit_pictures
-from nightsheet.xlsx.fill.placeholders import fill_part, filled_cell
+from nightsheet.xlsx.fill.parts import edited, packed_parts
+from nightsheet.xlsx.fill.pictures import Picture
 from nightsheet.xlsx.fill.prepared import PreparedTemplate
 from nightsheet.xlsx.fill.reading import Job, refuse_overflow, unfilled
 from nightsheet.xlsx.fill.rows import sheet_rows
 from nightsheet.xlsx.fill.widths import column_widths, set_widths
-from nightsheet.xlsx.layout.follow import follow_part
 from nightsheet.xlsx.package.breaks import add_row_breaks
-from nightsheet.xlsx.package.tables import ExcelTable
 from nightsheet.xlsx.package.workbook import Sheet
-from nightsheet.xlsx.package.xml import MAIN, Element, children, encode, every, local_name, remove, serialize, unset
+from nightsheet.xlsx.package.xml import MAIN, Element, children, serialize
 from nightsheet.xlsx.strings import SharedStrings
 
 _NO_ROWS = re.compile(rb"<(\w+:)?sheetData[^>]*/>")
@@ -39,12 +36,11 @@ def write_workbook(out: BinaryIO, job: Job, prepared: PreparedTemplate, pictures
             archive.add(part, content)
         for part, sheet in sheets.items():
             if part in prepared.editable:
-                archive.add(part, *_sheet(job, filling, sheet, _edited(filling, part, pictures)))
+                archive.add(part, *_sheet(job, filling, sheet, edited(filling, part, pictures)))
             else:
                 archive.add(part, _fixed_sheet(prepared, sheet))
-        for part in prepared.editable:
-            if part not in sheets:
-                archive.add(part, serialize(_edited(filling, part, pictures)))
+        for part, content in packed_parts(filling, pictures):
+            archive.add(part, content)
         for part, records in job.pivots.records().items():
             archive.add(part, *records)
         for part, name in prepared.pictures.items():
@@ -59,43 +55,6 @@ def _refuse_overflows(filling: Filling) -> None:
             tallest = max(bodies, key=lambda table: bodies[table].height)
             last = max(chain((body.bottom for body in bodies.values()), (row for row, _ in filling.grid(sheet).cells)))
             refuse_overflow(filling.prepared, filling.prepared.targets[tallest.name], last)
-
-
-def _edited(filling: Filling, part: str, pictures: Mapping[str, Picture]) -> Element:
-    prepared, sheet = filling.prepared, filling.prepared.editable[part]
-    root = deepcopy(prepared.workbook.package.xml(part))
-    if part in prepared.with_placeholders:  # before any data is put in, which is never searched
-        fill_part(root, filling.values)
-    if part in prepared.with_references:
-        follow_part(root, sheet, filling.moves)
-    match local_name(root):
-        case "workbook":
-            for element in every(root, "definedName"):
-                element.text = filling.names[prepared.workbook.scope(element), element.attrib["name"]].text
-        case "chartSpace":
-            fill_chart(root, filling)
-        case "wsDr" | "userShapes":
-            fill_linked_text(root, sheet, filling)
-            fit_pictures(root, pictures)
-        case "table":
-            _update_columns(root, next(table for table in prepared.workbook.tables if table.part == part), filling)
-    filling.pivots.write(root, part, prepared.workbook, filling.moves, filling.format_code)
-    return root
-
-
-def _update_columns(root: Element, table: ExcelTable, filling: Filling) -> None:
-    """Drop the formulas that the query replaced, and repeat the labels of the totals row as they were filled in."""
-    sheet, body = filling.prepared.workbook.sheet_of(table), filling.bodies.get(table.name)
-    for index, column in enumerate(every(root, "tableColumn")):
-        if body and index in table.calculated and index in body.sources:
-            remove(every(column, "calculatedColumnFormula")[0])
-        total = sheet.grid.cells.get((table.area.bottom, table.area.left + index)) if table.has_totals else None
-        if total and total.placeholders:
-            unset(column, "totalsRowLabel", "totalsRowFunction")
-            if label := filled_cell(total, filling.values).value:
-                column.set("totalsRowLabel", encode(str(label)))
-        elif not table.has_totals and "{{" in column.get("totalsRowLabel", ""):
-            unset(column, "totalsRowLabel")
 
 
 class _StaticSheets(NamedTuple):

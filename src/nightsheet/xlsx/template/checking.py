@@ -59,7 +59,7 @@ def _unshown_columns(
 ) -> Iterator[str]:
     columns, table = arranged.result.columns, arranged.table
     where = prepared.workbook.where(target.table.sheet, target.table.area)
-    shown: set[int | None] = {*match_columns(prepared.workbook, target, columns).values()}
+    shown: set[int | None] = {*match_columns(prepared.workbook, target, tuple(columns)).values()}
     shown |= {position_of(name, columns) for name in (*table.group_by, table.sheet_by) if name}
     shown |= {arranged.spread.stop} if table.crosstab else set()
     if target.groups:

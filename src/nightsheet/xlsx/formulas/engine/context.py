@@ -1,8 +1,6 @@
 """The state that all formulas of one workbook share while they are computed."""
 
-import operator
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from nightsheet.xlsx.formulas.cell_values import UnsupportedError, Values
@@ -31,10 +29,19 @@ class Context:
         self.hidden_rows = {sheet.name: sheet.hidden_rows for sheet in sheets}
         self.cache = CellCache()
         self.memo: dict[object, Any] = {}
-        self.recent: Callable[..., Values] = lru_cache(_RECENT_WINDOWS)(operator.call)
+        self._recent: dict[object, Values] = {}
         self.reading_other_rows: set[str] = set()  # the Tables with a calculated column that looks beyond its own row
         self._tables = {table.name.lower(): table for table in tables}
         self._names = {(sheet and sheet.lower(), name.lower()): formula for (sheet, name), formula in names.items()}
+
+    def recent(self, read: Callable[..., Values], *window: object) -> Values:
+        """What `read` gives for a window of cells. The last few that were used are kept."""
+        key = (read, *window)
+        values = self._recent.pop(key, None)
+        values = self._recent[key] = read(*window) if values is None else values
+        if len(self._recent) > _RECENT_WINDOWS:
+            del self._recent[next(iter(self._recent))]
+        return values
 
     def sheet(self, name: str) -> Source:
         if name.lower() not in self.sheets:
