@@ -6,7 +6,7 @@ time. That is all it needs beside a slow source. Beside a fast one, the rows wai
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
@@ -24,11 +24,13 @@ SMALL_BYTES = 1_000_000
 """A report that has no more than this is read whole before any of it is written."""
 MEMORY_BYTES = 16_000_000
 
+_Kept = Batch | Future[Place]
+
 
 @dataclass(eq=False)
 class _Table:
     result: Result
-    waiting: deque[Batch | Place] = field(default_factory=deque)
+    waiting: deque[_Kept] = field(default_factory=deque)
     """The batches that have been read, or their places in the file."""
 
 
@@ -46,7 +48,8 @@ class ReadAhead:
         self._current: _Table | None = None
         self._most_bytes, self._is_read_again = most_bytes, is_read_again
         self._file = BatchFile(scratch)
-        self._decoder = ThreadPoolExecutor(1, "decode")  # its thread starts with its first task
+        self._helper = ThreadPoolExecutor(1, "read ahead")  # its thread starts with its first task
+        self._last_put: Future[Place] | None = None
         self._read_bytes = self._in_memory = self._in_file = 0
         self._began: float | None = None
         self._reading_seconds = 0.0
@@ -55,7 +58,7 @@ class ReadAhead:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._decoder.shutdown()
+        self._helper.shutdown()
         self._file.close()
 
     def read(self, number: int) -> Result:
@@ -71,7 +74,7 @@ class ReadAhead:
             frame = decoded(batch)
             if self._is_all_read() and self._read_bytes > SMALL_BYTES:
                 for following in batches:
-                    task = self._decoder.submit(decoded, following)
+                    task = self._helper.submit(decoded, following)
                     yield frame
                     frame = task.result()
             yield frame
@@ -112,24 +115,27 @@ class ReadAhead:
             self._current.waiting.append(self._keep(batch))
         self._reading_seconds += perf_counter() - start
 
-    def _keep(self, batch: Batch) -> Batch | Place:
+    def _keep(self, batch: Batch) -> _Kept:
         size = bytes_in_memory(batch)
         self._read_bytes += size
         if self._in_memory < MEMORY_BYTES:
             self._in_memory += size
             return batch
         self._in_file += 1
-        return self._file.put(batch)
+        if self._last_put:  # so that batches do not pile up in memory before a slow disk
+            self._last_put.result()
+        self._last_put = self._helper.submit(self._file.put, batch)
+        return self._last_put
 
-    def _load(self, kept: Batch | Place) -> Batch:
-        if isinstance(kept, Place):
-            return self._file.get(kept)
+    def _load(self, kept: _Kept) -> Batch:
+        if isinstance(kept, Future):
+            return self._file.get(kept.result())
         return kept if isinstance(kept, Encoded) else kept.clone()
 
-    def _take(self, kept: Batch | Place) -> Batch:
+    def _take(self, kept: _Kept) -> Batch:
         """Load a batch for the last time, and free its room."""
         batch = self._load(kept)
-        if isinstance(kept, Place):
+        if isinstance(kept, Future):
             self._in_file -= 1
             if not self._in_file:
                 self._file.close()
