@@ -7,13 +7,15 @@ import zipfile
 import pytest
 
 from nightsheet.xlsx.archive import Archive, Spool, pack
+from nightsheet.xlsx.shelf import Shelf
 
 NOISE = random.Random(1).randbytes(1_500_000)
 
 
 def test_a_part_is_its_pieces_in_order(tmp_path):
     out, fixed = io.BytesIO(), pack(b"fixed")
-    with Spool(tmp_path) as body, Archive(out) as archive:
+    with Shelf(tmp_path) as shelf, Archive(out) as archive:
+        body = Spool(shelf)
         for data in (b"first", NOISE, b"", b"small", NOISE[::-1], b"last"):
             body.write(data)
         archive.add("xl/sheet.xml", b"head", body, fixed)
@@ -36,7 +38,8 @@ def test_pieces_made_on_other_threads_keep_their_order(tmp_path):
         assert second_is_made.wait(30)
         return [b"fir", memoryview(b"st ")]
 
-    with Spool(tmp_path) as body, Archive(out) as archive:
+    with Shelf(tmp_path) as shelf, Archive(out) as archive:
+        body = Spool(shelf)
         body.write_made(first)
         body.write_made(lambda: second_is_made.set() or [b"second "])
         body.write(b"third")
@@ -71,7 +74,8 @@ def test_parts_may_lie_beyond_four_gigabytes(tmp_path):
 
 def test_a_full_disk_under_the_second_thread_fails_the_writer(tmp_path):
     out, limits = io.BytesIO(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    with Spool(tmp_path) as body:
+    with Shelf(tmp_path) as shelf:
+        body = Spool(shelf)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
         try:
             with pytest.raises(OSError, match="too large"), Archive(out) as archive:  # noqa: PT012

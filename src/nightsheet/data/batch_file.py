@@ -18,8 +18,7 @@ _VIEW_BYTES = 16  # for each value, any of which may be a text, whose view the e
 class Place:
     """Where a batch is in the file, and how its bytes become a frame."""
 
-    start: int
-    size: int
+    span: range
     height: int
     decode: Callable[[bytes], pl.DataFrame]
 
@@ -28,30 +27,37 @@ class BatchFile:
     """The batches are not compressed, since that would take longer than all the rest of keeping them."""
 
     def __init__(self, scratch: Path) -> None:
-        self.size = 0
+        self._size = 0
         self._scratch = scratch
         self._file: IO[bytes] | None = None
 
     def put(self, batch: Batch) -> Place:
-        self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
         if isinstance(batch, Encoded):
-            self._file.write(batch.data)
-        else:
-            batch.write_ipc_stream(self._file)
-        self._file.flush()
-        start, self.size = self.size, os.fstat(self._file.fileno()).st_size
-        decode = batch.decode if isinstance(batch, Encoded) else pl.read_ipc_stream
-        return Place(start, self.size - start, batch.height, decode)
+            return Place(self.put_bytes(batch.data), batch.height, batch.decode)
+        return Place(self._append(batch.write_ipc_stream), batch.height, pl.read_ipc_stream)
 
     def get(self, place: Place) -> Encoded:
+        return Encoded(self.get_bytes(place.span), place.height, place.decode)
+
+    def put_bytes(self, data: bytes) -> range:
+        return self._append(lambda file: file.write(data))
+
+    def get_bytes(self, span: range) -> bytes:
         assert self._file
-        return Encoded(os.pread(self._file.fileno(), place.size, place.start), place.height, place.decode)
+        return os.pread(self._file.fileno(), len(span), span.start)
+
+    def _append(self, write: Callable[[IO[bytes]], object]) -> range:
+        self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
+        write(self._file)
+        self._file.flush()
+        start, self._size = self._size, os.fstat(self._file.fileno()).st_size
+        return range(start, self._size)
 
     def close(self) -> None:
         """Drop the batches. A later `put` starts a new file."""
         if self._file:
             self._file.close()
-        self._file, self.size = None, 0
+        self._file, self._size = None, 0
 
 
 def bytes_in_memory(batch: Batch) -> int:

@@ -50,7 +50,7 @@ class ReadAhead:
         self._file = BatchFile(scratch)
         self._helper = ThreadPoolExecutor(1, "read ahead")  # its thread starts with its first task
         self._last_put: Future[Place] | None = None
-        self._read_bytes = self._in_memory = self._in_file = 0
+        self._read_bytes = self._in_memory = self._in_file = self._file_bytes = 0
         self._began: float | None = None
         self._reading_seconds = 0.0
 
@@ -96,7 +96,7 @@ class ReadAhead:
         return not (self._current or self._unstarted)
 
     def _is_sources_turn(self) -> bool:
-        if self._is_all_read() or self._file.size >= self._most_bytes:
+        if self._is_all_read() or self._file_bytes >= self._most_bytes:
             return False
         assert self._began is not None
         writing_seconds = perf_counter() - self._began - self._reading_seconds
@@ -122,6 +122,7 @@ class ReadAhead:
             self._in_memory += size
             return batch
         self._in_file += 1
+        self._file_bytes += size
         if self._last_put:  # so that batches do not pile up in memory before a slow disk
             self._last_put.result()
         self._last_put = self._helper.submit(self._file.put, batch)
@@ -138,6 +139,7 @@ class ReadAhead:
         if isinstance(kept, Future):
             self._in_file -= 1
             if not self._in_file:
+                self._file_bytes = 0
                 self._file.close()
         else:
             self._in_memory -= bytes_in_memory(kept)

@@ -4,25 +4,19 @@ Python's zipfile cannot take data that is already compressed. Here a part is a r
 and ended on a byte boundary. So fixed parts are compressed once for all tenants, and a sheet's rows before its head.
 """
 
-import shutil
 import struct
-from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, Self
 
 from isal import isal_zlib
 
 from nightsheet.data.spooled import spooled_bytes
+from nightsheet.xlsx.shelf import Shelf
 
 _LEVEL = 2
 _LAST_BLOCK = b"\x03\x00"
 _SMALL = 1_000_000  # less than this is not worth a thread or a file
-_THREADS = 2
-_POOL = ThreadPoolExecutor(_THREADS, "spool")  # for all sheets, since the allocators keep memory for each thread
 _ZIP32_SIZE = 0xFFFF_FFFF
 _ZIP32_COUNT = 0xFFFF
 _UTF8_NAMES = 0x800
@@ -50,45 +44,36 @@ def pack(*runs: bytes | memoryview) -> Packed:
 class Spool:
     """A long piece of a part, made and compressed on other threads while the next rows are fetched."""
 
-    def __init__(self, scratch: Path) -> None:
-        self.crc = self.size = 0
-        self._file = SpooledTemporaryFile(_SMALL, dir=str(scratch))  # noqa: SIM115
-        self._queued: deque[Future[Packed]] = deque()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        wait([piece for piece in self._queued if not piece.cancel()])
-        self._file.close()
+    def __init__(self, shelf: Shelf) -> None:
+        self.crc = self.size = self._compressed = 0
+        self._shelf = shelf
+        self._pieces: list[bytes | range] = []
 
     def write(self, data: bytes) -> None:
-        if not self._queued and len(data) < _SMALL:
+        if self._shelf.is_idle and len(data) < _SMALL:
             self._append(pack(data))
         else:
             self.write_made(lambda: [data])
 
     def write_made(self, make: Callable[[], Sequence[bytes | memoryview]]) -> None:
         """Add the bytes that `make` returns. It is called on another thread."""
-        self._wait(until=_THREADS)
-        self._queued.append(_POOL.submit(lambda: pack(*make())))
+        self._shelf.submit(lambda: pack(*make()), self._append)
 
     def finish(self) -> int:
         """Wait for the writes, and give their compressed size."""
-        self._wait(until=0)
-        return self._file.tell()
+        self._shelf.wait()
+        return self._compressed
 
     def copy_to(self, out: BinaryIO) -> None:
-        self._file.seek(0)
-        shutil.copyfileobj(self._file, out, _SMALL)
-
-    def _wait(self, until: int) -> None:
-        while len(self._queued) > until:
-            self._append(self._queued.popleft().result())
+        for piece in self._pieces:
+            out.write(piece if isinstance(piece, bytes) else self._shelf.file.get_bytes(piece))
 
     def _append(self, packed: Packed) -> None:
-        self._file.write(packed.data)
-        spooled_bytes.set(spooled_bytes.get() + len(packed.data))
+        size = len(packed.data)
+        self._compressed += size
+        stays = self._compressed <= _SMALL and self._shelf.take_room(size)
+        self._pieces.append(packed.data if stays else self._shelf.file.put_bytes(packed.data))
+        spooled_bytes.set(spooled_bytes.get() + size)
         self.crc = isal_zlib.crc32_combine(self.crc, packed.crc, packed.size)
         self.size += packed.size
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +16,7 @@ from nightsheet.xlsx.fill.reading import Job
 from nightsheet.xlsx.fill.writing import write_workbook
 from nightsheet.xlsx.names import MADE, RESERVED_BY_EXCEL, sheet_name
 from nightsheet.xlsx.reshape.notice import NOTICE_KEY
+from nightsheet.xlsx.shelf import Shelf
 
 
 def write_plain(
@@ -37,11 +37,11 @@ def write_plain(
     names = ["" if table.sheet_by else sheet_name(table.sheet or table.name, taken.sheets) for table in tables]
     values: dict[str, object] = {"title": title, "braces": "{{", NOTICE_KEY: notice}
     values |= _about_values(about) | ({"subheading": heading.subtitle} if heading else {})
-    with ExitStack() as files:
+    with Shelf(scratch) as shelf:
         # A sheet may be looked at while its rows are read, which is before its heading is known.
-        job = Job(scratch, files, defaultdict(str, values))
+        job = Job(shelf, defaultdict(str, values))
         for table, name in zip(tables, names, strict=True):
-            arranged = arrange(table, scratch, files)
+            arranged = arrange(table, shelf)
             sheets = TableSheets(job, arranged, taken, len(about))
             sheets.read(
                 name or ("" if arranged.sheets else sheet_name(table.sheet or table.name, taken.sheets)), bool(heading)
@@ -64,8 +64,8 @@ def write_plain(
 
 def check_plain(table: TableData) -> None:
     """Raise what writing the table would, as far as its columns tell. It need give no rows."""
-    with ExitStack() as files:
-        design_of(arrange(table, Path(), files), table.name, table.name)
+    with Shelf(Path()) as shelf:
+        design_of(arrange(table, shelf), table.name, table.name)
 
 
 def _about_values(lines: Sequence[tuple[str, object]]) -> dict[str, object]:

@@ -18,6 +18,7 @@ from nightsheet.xlsx.formulas.engine.book import Book, cached_index
 from nightsheet.xlsx.formulas.model import ArrayFormula, SheetModel, TableModel
 from nightsheet.xlsx.formulas.row_store import RowStore
 from nightsheet.xlsx.formulas.text import parse
+from nightsheet.xlsx.shelf import Shelf
 
 NEWER_FUNCTIONS = r"\b(?=(?:CONCAT|DAYS|IFNA|IFS|ISOWEEKNUM|MAXIFS|MINIFS|SWITCH|TEXTJOIN|XLOOKUP)\()"
 
@@ -62,7 +63,8 @@ class Model:
     def compute(self, scratch):
         """The values of the calculated columns by name, and those of the cells by address."""
         found = {name: [] for name in self.calculated}
-        with RowStore(scratch) as rows:
+        with Shelf(scratch) as shelf:
+            rows = RowStore(shelf)
             for batch in self.batch().iter_slices(self.batch_rows):
                 rows.add(batch)
             book = self.book(rows)

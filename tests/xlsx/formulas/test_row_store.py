@@ -2,6 +2,7 @@ import polars as pl
 
 from nightsheet.data.columns import text_field, value_field
 from nightsheet.xlsx.formulas.row_store import RowStore
+from nightsheet.xlsx.shelf import Shelf
 
 
 def test_rows_come_back_from_the_file_as_they_were_added(tmp_path):
@@ -9,7 +10,8 @@ def test_rows_come_back_from_the_file_as_they_were_added(tmp_path):
         ids = pl.int_range(number * 30_000, (number + 1) * 30_000, eager=True)
         return pl.DataFrame({value_field(0): ids, text_field(1): ids.cast(pl.String) + "x" * 100})
 
-    with RowStore(tmp_path) as rows:
+    with Shelf(tmp_path) as shelf:
+        rows = RowStore(shelf)
         for number in range(5):
             rows.add(batch(number))
         assert all(kept.equals(batch(number)) for number, kept in enumerate(rows))
@@ -19,7 +21,8 @@ def test_rows_come_back_from_the_file_as_they_were_added(tmp_path):
 
 
 def test_a_column_that_was_not_kept_is_unknown_and_not_blank(tmp_path):
-    with RowStore(tmp_path, keep={0}) as rows:
+    with Shelf(tmp_path) as shelf:
+        rows = RowStore(shelf, keep={0})
         rows.add(pl.DataFrame({value_field(0): [1], value_field(1): [2]}))
         assert [batch.columns for batch in rows] == [[value_field(0)]]
         assert rows.read(1, 0, 1).fault

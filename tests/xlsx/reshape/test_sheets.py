@@ -1,10 +1,13 @@
 """`sheet_by`, with and without a template."""
 
+import tempfile
+
 import openpyxl
 import pytest
 
 from nightsheet.errors import NightsheetError
-from nightsheet.xlsx.contents import Chart, Heading
+from nightsheet.xlsx.contents import Chart, Crosstab, Heading
+from nightsheet.xlsx.default.sheets import TableSheets
 from tests.support.designs import (
     SAMPLE,
     TOTALLED,
@@ -146,3 +149,35 @@ def test_another_filled_table_on_the_sheet_is_refused(path):
         add_table(sheet, "A1", "Sales", TOTALLED, SAMPLE)
         add_table(sheet, "D1", "More", TOTALLED, SAMPLE)
     assert "cannot repeat Table More; move that to another sheet" in refused(path, by_category(), sales(1, "More"))
+
+
+@pytest.mark.parametrize("name", ["Sales", "About", "Other"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        {},
+        {"group_by": ["Kind"]},
+        {"group_by": ["Kind"], "charts": [Chart("column", None, "Item", ("Amount",))]},
+        {"crosstab": Crosstab("Kind", "Amount")},
+    ],
+    ids=["flat", "groups", "groups and a chart", "crosstab"],
+)
+def test_sheets_that_share_a_layout_come_out_as_with_one_each(path, monkeypatch, name, layout):
+    rows = [
+        (label, f"k{n // 900}", f"i{n}", n)
+        for label, count in [("A", 2500), ("B", 3), ("C", 2100)]
+        for n in range(count)
+    ]
+    split = table(name, ["Category", "Kind", "Item", "Amount"], rows, sheet_by="Category", totals=["Amount"], **layout)
+    shared = parts(plain(path, sales(2, "Other"), split))
+    monkeypatch.setattr(TableSheets, "_model_for", lambda _, sheet: sheet)
+    assert parts(plain(path, sales(2, "Other"), split)) == shared
+
+
+def test_all_the_sheets_share_one_allowance_of_memory_and_one_file(path, monkeypatch):
+    rows = [(f"S{number % 12}", f"item {number}", number) for number in range(30_000)]
+    in_memory, opened, new_file = parts(plain(path, by_category(rows, totals=["Amount"]))), [], tempfile.TemporaryFile
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **where: opened.append(1) or new_file(**where))
+    monkeypatch.setattr("nightsheet.xlsx.shelf._MEMORY_BYTES", 300_000)
+    assert parts(plain(path, by_category(rows, totals=["Amount"]))) == in_memory
+    assert opened == [1]

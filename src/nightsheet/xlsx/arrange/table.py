@@ -1,10 +1,8 @@
 """One table's rows with the report's types, crosstab and sheets applied."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain
-from pathlib import Path
 
 import polars as pl
 
@@ -17,6 +15,7 @@ from nightsheet.xlsx.fill.bodies import named_position, read_styled
 from nightsheet.xlsx.fill.targets import position_of
 from nightsheet.xlsx.formulas.row_store import RowStore
 from nightsheet.xlsx.layout.series import MAX_SERIES
+from nightsheet.xlsx.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Arranged:
         return chain(self.result.batches, *(sheet.batches() for sheet in self.sheets))
 
 
-def arrange(table: TableData, scratch: Path, files: ExitStack) -> Arranged:
+def arrange(table: TableData, shelf: Shelf) -> Arranged:
     """Run the table's query. With a crosstab or `sheet_by` this reads all its rows, and otherwise none yet."""
     arranged = Arranged(table, *read_styled(table))
     if table.crosstab:
@@ -46,7 +45,7 @@ def arrange(table: TableData, scratch: Path, files: ExitStack) -> Arranged:
     if table.sheet_by is None:
         return arranged
     position = named_position(table, "sheet_by", table.sheet_by, columns)
-    sheets = split_by(table.name, arranged.result, position, files.enter_context(RowStore(scratch)))
+    sheets = split_by(table.name, arranged.result, position, RowStore(shelf))
     return replace(arranged, sheets=sheets)
 
 

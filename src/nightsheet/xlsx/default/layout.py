@@ -35,6 +35,7 @@ from nightsheet.xlsx.reshape.shape import TableShape, prepare_shaped
 _GREY = "FF595959"
 _MOST_FROZEN = 3
 _FIRST_LINE = 3
+_FEW_SHEETS = 4
 
 
 def about_name(language: Language) -> str:
@@ -45,7 +46,6 @@ def heading_key(design: SheetDesign) -> str:
     return key_of(f"heading.{design.table}")
 
 
-@lru_cache(maxsize=256)
 def lay_out(
     designs: tuple[SheetDesign, ...], about_lines: int, has_notice: bool = False, made_line: int | None = None
 ) -> PreparedTemplate:
@@ -53,6 +53,13 @@ def lay_out(
 
     A sheet with a heading has the placeholder that `heading_key` gives, over `{{subheading}}`.
     """
+    kept = _small_layouts if len(designs) <= _FEW_SHEETS else _large_layouts
+    return kept(designs, about_lines, has_notice, made_line)
+
+
+def _lay_out(
+    designs: tuple[SheetDesign, ...], about_lines: int, has_notice: bool, made_line: int | None
+) -> PreparedTemplate:
     book = Workbook()
     book.properties.title = "{{title}}"
     about, language = book.worksheets[0], designs[0].language if designs else AS_WRITTEN
@@ -81,6 +88,10 @@ def lay_out(
     notice_style(workbook)  # also with no notice, since every layout has the same styles
     shapes = {design.table: TableShape(grouping=design.grouping) for design in designs}
     return prepare_shaped(workbook, shapes, {}, has_notice, language)[0]
+
+
+# With `sheet_by`, each tenant may have a layout of its own, and a sheet of one takes about 50 KB.
+_small_layouts, _large_layouts = lru_cache(maxsize=256)(_lay_out), lru_cache(maxsize=32)(_lay_out)
 
 
 def _with_literal_titles(design: SheetDesign) -> SheetDesign:

@@ -1,24 +1,24 @@
 """Designs the sheets of one table from its first rows, and reads the table into them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from operator import itemgetter
 
 import polars as pl
 
-from nightsheet.data.columns import NUMBERS, Kind
+from nightsheet.data.columns import NUMBERS, Column, Kind
 from nightsheet.errors import NightsheetError
 from nightsheet.xlsx.areas import MAX_COLUMN, MAX_ROW
 from nightsheet.xlsx.arrange.table import Arranged
 from nightsheet.xlsx.default.design import ChartDesign, PageDesign, SheetDesign
 from nightsheet.xlsx.default.fitting import Autofit, alignments
-from nightsheet.xlsx.default.layout import lay_out
+from nightsheet.xlsx.default.layout import about_name, lay_out
 from nightsheet.xlsx.default.pages import fit_page, with_heights
 from nightsheet.xlsx.fill.bodies import DATE_FORMATS, DURATIONS, Frames, named_position
 from nightsheet.xlsx.fill.groups.reading import read_table
 from nightsheet.xlsx.fill.reading import Job
-from nightsheet.xlsx.names import column_name, sheet_name, table_name
+from nightsheet.xlsx.names import RESERVED_BY_EXCEL, column_name, sheet_name, table_name
 from nightsheet.xlsx.reshape.groups import Grouping
 from nightsheet.xlsx.value_rules import ValueRules, legal_text
 
@@ -137,15 +137,36 @@ class TableSheets:
                 designs[-1] = replace(designs[-1], totals=frozenset())
                 sheet = replace(sheet, name=sheet_name(design.name, self._taken.sheets), charts=())
             designs.append(sheet)
-            prepared = lay_out((sheet,), self._about_lines)
-            self._styles = prepared.workbook.styles  # every layout has the same
-            self.rows += read_table(self._job, prepared, prepared.targets[sheet.table], columns, own, formats)
+            self._read_sheet(sheet, columns, own, formats)
         *earlier, last = designs
         if earlier:
             charts = "; its charts show only the first" if design.charts else ""
             names = ", ".join(each.name for each in designs[1:])
             self._continuations.append(f"more rows than a sheet holds: continued on {names}{charts}")
         return [*earlier, replace(last, continues=tuple(each.name for each in earlier))]
+
+    def _read_sheet(
+        self, sheet: SheetDesign, columns: Sequence[Column], frames: Frames, formats: Mapping[int, str]
+    ) -> None:
+        model, bodies = self._model_for(sheet), self._job.bodies
+        prepared, namesake = lay_out((model,), self._about_lines), bodies.pop(model.table, None)
+        self._styles = prepared.workbook.styles  # every layout has the same
+        self.rows += read_table(self._job, prepared, prepared.targets[model.table], columns, frames, formats)
+        bodies[sheet.table] = bodies.pop(model.table)
+        if namesake:
+            bodies[model.table] = namesake
+
+    def _model_for(self, sheet: SheetDesign) -> SheetDesign:
+        """Sheets that are named by values are read through one layout, since making one takes longer than their rows.
+
+        Grouped rows that have a flat copy are the exception, as they refer to it by a name of its own.
+        """
+        if not self._arranged.sheets:
+            return sheet
+        name, reserved = self._arranged.table.name, {*RESERVED_BY_EXCEL, about_name(sheet.language).casefold()}
+        model = replace(sheet, name=sheet_name(name, reserved), table=table_name(name, set()))
+        groups = lay_out((model,), self._about_lines).targets[model.table].groups
+        return sheet if groups and groups.copy else model
 
     def _fit(
         self, design: SheetDesign, autofit: Autofit, formats: Mapping[int, str]

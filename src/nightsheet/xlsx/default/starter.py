@@ -1,7 +1,6 @@
 """A template to start from: the layout that a report gets anyway, under a title and with made-up rows."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -22,6 +21,7 @@ from nightsheet.xlsx.default.samples import SAMPLE_ROWS, sample_result, sample_v
 from nightsheet.xlsx.default.sheets import design_of
 from nightsheet.xlsx.fill.targets import position_of
 from nightsheet.xlsx.names import RESERVED_SHEETS, sheet_name, table_names
+from nightsheet.xlsx.shelf import Shelf
 from nightsheet.xlsx.value_rules import ValueRules, legal_text
 
 _TITLE, _SUBTITLE = "{{report.title}}", "{{tenant.name}}  ·  {{period.label}}"
@@ -42,8 +42,8 @@ def starter_workbook(tables: Sequence[TableData], figures: Mapping[str, Column],
     names = [sheet_name(table.name, taken) for table in tables]
     summary.title = sheet_name("Summary", taken)
     for table, name, own in zip(tables, names, table_names([table.name for table in tables]), strict=True):
-        with ExitStack() as files:
-            arranged = arrange(_without_rows(table), Path(), files)
+        with Shelf(Path()) as shelf:
+            arranged = arrange(_without_rows(table), shelf)
         styles = arranged.styles
         columns = _with_numbers(arranged.table, arranged.result.columns, styles)
         design = design_of(replace(arranged, result=replace(arranged.result, columns=tuple(columns))), name, own)

@@ -43,7 +43,7 @@ def packed_parts(filling: Filling, pictures: Mapping[str, Picture]) -> Iterator[
             yield part, pack(serialize(edited(filling, part, pictures)))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=32)
 def _sharing(prepared: PreparedTemplate) -> tuple[Mapping[str, Sequence[str]], dict[object, Packed]]:
     return _tables_followed(prepared), {}
 

@@ -27,7 +27,7 @@ def compute_pivots(job: Job, prepared: PreparedTemplate) -> list[str]:
     filling = job.filling(prepared)
 
     def new_spool() -> Spool:
-        return job.files.enter_context(Spool(job.scratch))
+        return Spool(job.shelf)
 
     date1904 = prepared.workbook.date1904
     caches = [compute_cache(plan, cache, _rows(filling, cache), date1904, new_spool) for cache in plan.caches]

@@ -4,10 +4,8 @@ Rows whose place and formulas are already certain are encoded and compressed whi
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
 
 import polars as pl
 
@@ -31,6 +29,7 @@ from nightsheet.xlsx.formulas.engine.book import cached_index
 from nightsheet.xlsx.formulas.row_store import RowStore
 from nightsheet.xlsx.package.styles import AddedStyles
 from nightsheet.xlsx.pivots.interface import Pivots
+from nightsheet.xlsx.shelf import Shelf
 from nightsheet.xlsx.strings import SharedStrings
 
 _WORTH_STREAMING = 2_000
@@ -39,10 +38,9 @@ _AN_AMOUNT = r"^\W*\d[\d\s.,]*\W*$"
 
 @dataclass(eq=False)
 class Job:
-    """The state of writing one workbook. `files` closes its temporary files."""
+    """The state of writing one workbook."""
 
-    scratch: Path
-    files: ExitStack
+    shelf: Shelf
     values: Values
     typed: Mapping[str, Typed] = field(default_factory=dict)
     styles: AddedStyles = field(default_factory=AddedStyles)
@@ -77,7 +75,7 @@ def read_body(
 ) -> Body:
     """Drain `frames` into one Table. They have passed the value rules, and `formats` are by position in the query."""
     body = job.bodies[target.table.name] = _new_body(job, prepared, target, columns, formats)
-    body.waiting = job.files.enter_context(RowStore(job.scratch))
+    body.waiting = RowStore(job.shelf)
     writer, wait_for, decided = None, MAX_ROW, False
     for rows in frames:
         start, body.rows = body.rows, body.rows + rows.height
@@ -97,7 +95,7 @@ def read_body(
             body.waiting.add(batch.head(wait_for - start))
             rows, start = batch.slice(wait_for - start), wait_for
         if writer and rows.height:
-            body.streamed = body.streamed or job.files.enter_context(Spool(job.scratch))
+            body.streamed = body.streamed or Spool(job.shelf)
             body.streamed.write_made(writer.rows(rows, start))
     return body
 
@@ -194,6 +192,6 @@ def _keep_operands(job: Job, prepared: PreparedTemplate, target: TargetTable, bo
     positions = {position for index, position in body.sources.items() if index in needs}
     if target.groups:
         positions.update(map(cached_index, target.calculations))
-    body.operands = job.files.enter_context(RowStore(job.scratch, positions))
+    body.operands = RowStore(job.shelf, positions)
     for batch in body.waiting or ():
         body.operands.add(batch)

@@ -124,7 +124,7 @@ def _gathered(job: Job, pieces: Iterator[bytes | Spool]) -> list[bytes | Spool]:
         run.append(piece)
         if (size := size + len(piece)) > _IN_MEMORY:
             if spool is None:
-                spool = job.files.enter_context(Spool(job.scratch))
+                spool = Spool(job.shelf)
                 gathered.append(spool)
             spool.write(b"".join(run))
             run, size = [], 0

@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from pathlib import Path
-from typing import Self
 
 import polars as pl
 
-from nightsheet.data.batch_file import BatchFile, Place, bytes_in_memory
+from nightsheet.data.batch_file import Place, bytes_in_memory
 from nightsheet.data.columns import text_field, value_field
 from nightsheet.data.encoded import decoded
 from nightsheet.xlsx.formulas.cell_values import BLANK, EMPTY, LOGICAL, NUMBER, TEXT, UNCERTAIN, Values, chain
 from nightsheet.xlsx.formulas.vectors import Vector, where
+from nightsheet.xlsx.shelf import Shelf
 
 _MEMORY_BYTES = 2_000_000
 
@@ -22,33 +21,29 @@ class RowStore:
     `keep` limits it to some columns of the query, by position.
     """
 
-    def __init__(self, scratch: Path, keep: Collection[int] | None = None) -> None:
+    def __init__(self, shelf: Shelf, keep: Collection[int] | None = None) -> None:
         self.height = 0
         self._keep = None if keep is None else {field(at) for at in keep for field in (value_field, text_field)}
         self._starts: list[int] = []
         self._batches: list[dict[str, pl.Series | Place]] = []
         self._bytes = 0
-        self._file = BatchFile(scratch)
+        self._shelf = shelf
         self._loaded: dict[str, tuple[Place, pl.Series]] = {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         return map(self.batch, range(len(self._batches)))
 
     def batch(self, number: int) -> pl.DataFrame:
         """One of the batches, counted from 0 in the order in which they were added."""
-        return pl.DataFrame([self._load(name, kept) for name, kept in self._batches[number].items()])
+        return pl.DataFrame(list(map(self._field, self._batches[number].values())))
 
     def add(self, batch: pl.DataFrame) -> None:
         # One field that is kept may hold on to the memory of its whole batch.
-        self._bytes += bytes_in_memory(batch)
+        size = bytes_in_memory(batch)
+        self._bytes += size
+        stays = self._bytes <= _MEMORY_BYTES and self._shelf.take_room(size)
         fields = (field for field in batch.get_columns() if self._keep is None or field.name in self._keep)
-        self._batches.append({field.name: self._store(field) for field in fields})
+        self._batches.append({one.name: one if stays else self._shelf.file.put(one.to_frame()) for one in fields})
         self._starts.append(self.height)
         self.height += batch.height
 
@@ -66,14 +61,14 @@ class RowStore:
             start += length
         return chain([*runs, (Values(BLANK), end - start)] if start < end else runs)
 
-    def _store(self, field: pl.Series) -> pl.Series | Place:
-        return field if self._bytes <= _MEMORY_BYTES else self._file.put(field.to_frame())
+    def _field(self, kept: pl.Series | Place) -> pl.Series:
+        return kept if isinstance(kept, pl.Series) else decoded(self._shelf.file.get(kept)).to_series()
 
     def _load(self, name: str, kept: pl.Series | Place) -> pl.Series:
         if isinstance(kept, pl.Series):
             return kept
         if name not in self._loaded or self._loaded[name][0] != kept:
-            self._loaded[name] = kept, decoded(self._file.get(kept)).to_series()
+            self._loaded[name] = kept, self._field(kept)
         return self._loaded[name][1]
 
 

@@ -105,10 +105,19 @@ class Moves:
     """The moves of every sheet, by its name in any case."""
 
     def __init__(self, steps: Mapping[str, Sequence[Step]], heights: Mapping[str, int]) -> None:
-        self._sheets = {name.casefold(): SheetMoves(own, heights) for name, own in steps.items() if own}
+        self._steps, self._heights = steps, heights
+        self._sheets: dict[str | None, SheetMoves] = {}
 
     def __getitem__(self, sheet: str | None) -> SheetMoves:
-        return self._sheets.get((sheet or "").casefold(), _STILL)
+        """Worked out when first needed. Each spelling of a sheet's name gives the same object."""
+        if sheet not in self._sheets:
+            folded = (sheet or "").casefold()
+            name = sheet if sheet in self._steps else next((n for n in self._steps if n.casefold() == folded), None)
+            if name is None or not self._steps[name]:
+                self._sheets[sheet] = _STILL
+            else:
+                self._sheets[sheet] = SheetMoves(self._steps[name], self._heights) if name == sheet else self[name]
+        return self._sheets[sheet]
 
     def body(self, table: ExcelTable) -> Area:
         moves = self[table.sheet]

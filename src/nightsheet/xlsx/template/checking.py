@@ -1,7 +1,6 @@
 """Checks a template against a report, with no rows."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from nightsheet.xlsx.areas import Area
@@ -12,6 +11,7 @@ from nightsheet.xlsx.fill.prepared import PreparedTemplate
 from nightsheet.xlsx.fill.reading import analysis_of
 from nightsheet.xlsx.fill.targets import TargetTable, match_columns, position_of
 from nightsheet.xlsx.reshape.shape import shape_of
+from nightsheet.xlsx.shelf import Shelf
 from nightsheet.xlsx.template.loading import Template
 from nightsheet.xlsx.template.preparing import (
     Shape,
@@ -34,8 +34,8 @@ def check_template(
 ) -> list[str]:
     """Raise what a fill would, and remark on what the designer may not expect. The tables need give no rows."""
     tables = with_designed_columns(template, tables)
-    with ExitStack() as files:
-        arranged = [arrange(table, Path(), files) for table in tables]
+    with Shelf(Path()) as shelf:
+        arranged = [arrange(table, shelf) for table in tables]
     headers = tuple((name, name) for name in header_names(template, placeholders))
     shapes = tuple((each.table.name, shape_of(each)) for each in arranged)
     shape = Shape(shapes, tuple(keep), tuple((name, "png") for name in pictures), headers)

@@ -1,7 +1,6 @@
 """Fills a template with one tenant's rows, values and pictures."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +16,7 @@ from nightsheet.xlsx.fill.reading import Job
 from nightsheet.xlsx.fill.writing import shared_strings, write_workbook
 from nightsheet.xlsx.reshape.notice import NOTICE_KEY
 from nightsheet.xlsx.reshape.shape import Destination, TableShape, grouping_of, shape_of
+from nightsheet.xlsx.shelf import Shelf
 from nightsheet.xlsx.template.loading import Template
 from nightsheet.xlsx.template.preparing import (
     Shape,
@@ -44,9 +44,9 @@ def fill_template(
     images = {name: load_picture(path) for name, path in pictures.items()}
     formats = tuple((name, image.format) for name, image in images.items())
     headers = tuple((name, text_of(name, values)) for name in header_names(template, values))
-    with ExitStack() as files:
+    with Shelf(scratch) as shelf:
         # These tables shape the template, so they are read before it is prepared.
-        early = [arrange(table, scratch, files) if table.crosstab or table.sheet_by else None for table in tables]
+        early = [arrange(table, shelf) if table.crosstab or table.sheet_by else None for table in tables]
         shapes = tuple((table.name, _shape(table, own)) for table, own in zip(tables, early, strict=True))
         prepared, destinations = prepare(template, Shape(shapes, tuple(keep), formats, headers, bool(notice)))
         queries = list(zip(tables, early, destinations, strict=True))
@@ -55,10 +55,10 @@ def fill_template(
             values |= sheet_values(arranged, destination) if arranged else {}
         require_placeholders(prepared, values)
         typed, notes = typed_values(values, prepared.lone_keys, prepared.workbook.date1904)
-        job, rows = Job(scratch, files, values, typed, strings=shared_strings(prepared)), 0
+        job, rows = Job(shelf, values, typed, strings=shared_strings(prepared)), 0
         # The formulas of a grouped Table are computed as it is read, and may read the other Tables.
         for table, arranged, destination in sorted(queries, key=lambda query: bool(query[0].group_by)):
-            count, changes = _read(job, prepared, arranged or arrange(table, scratch, files), destination)
+            count, changes = _read(job, prepared, arranged or arrange(table, shelf), destination)
             rows += count
             notes += (f"table {table.name}, {change}" for change in changes)
         if prepared.pivots.caches:

@@ -11,6 +11,7 @@ from nightsheet.xlsx.formulas.engine.book import Book
 from nightsheet.xlsx.formulas.model import SheetModel
 from nightsheet.xlsx.formulas.row_store import RowStore
 from nightsheet.xlsx.formulas.text import parse
+from nightsheet.xlsx.shelf import Shelf
 from tests.xlsx.formulas.cached import same
 from tests.xlsx.formulas.models import Model, cached_values
 from tests.xlsx.formulas.random_formulas import random_model
@@ -119,7 +120,8 @@ def test_empty_cells_that_a_pivot_may_grow_into_are_unknown():
 
 def test_a_chart_gets_all_its_values_or_none(tmp_path):
     model = Model({"Sum": [1, None, "n/a"]}, {"Luck": "RAND()"}, names={"Sums": "T[Sum]"})
-    with RowStore(tmp_path) as rows:
+    with Shelf(tmp_path) as shelf:
+        rows = RowStore(shelf)
         rows.add(model.batch())
         book = model.book(rows)
         assert list(book.values(parse("Data!$A$1:$A$5"))) == ["Sum", 1, None, "n/a", None]
@@ -129,7 +131,7 @@ def test_a_chart_gets_all_its_values_or_none(tmp_path):
 
 def test_rows_are_freed_with_the_book_and_not_by_a_later_collection(tmp_path):
     model = Model(orders(3), {"X": "[@Sum]/SUM(T[Sum])"}, {"A1": "=MAX(T[X])", "A2": "=NOW()"})
-    rows = RowStore(tmp_path)
+    rows = RowStore(Shelf(tmp_path))
     rows.add(model.batch())
     book, watched = model.book(rows), weakref.ref(rows)
     gc.disable()

@@ -42,7 +42,7 @@ def read_table(
     positions = [position_of(name, columns) or 0 for name in groups.by]
     frames = in_group_order(frames, positions) if positions else frames
     if groups.copy:
-        store = job.files.enter_context(RowStore(job.scratch))
+        store = RowStore(job.shelf)
         read_body(job, prepared, prepared.targets[groups.copy], columns, _stored(frames, store), formats)
         frames = iter(store)
     # Formulas see the workbook as it is before this Table has rows.
