@@ -26,7 +26,17 @@ from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.history import in_chunks
 from nightsheet.ledger.queue import followers, next_due
 from nightsheet.ledger.run import File, NewRun, Priority, Progress, Run, State, period_columns
-from nightsheet.ledger.schema import ENDED_WITHOUT_FILE, IS_HELD, IS_LEASED, IS_OPEN, IS_PENDING, attempts, files, runs
+from nightsheet.ledger.schema import (
+    ENDED_WITHOUT_FILE,
+    IS_AHEAD,
+    IS_HELD,
+    IS_LEASED,
+    IS_OPEN,
+    IS_PENDING,
+    attempts,
+    files,
+    runs,
+)
 
 MAX_ERROR_LENGTH = 4000
 
@@ -72,7 +82,7 @@ def claim_ahead(tx: Transaction, first: Run, most: int, lease: timedelta) -> lis
 
 def put_back(tx: Transaction, run: Run) -> bool:
     """Undo the claim of a run that was claimed ahead and never started."""
-    changes = _again(run.not_before) | {"claims": run.claims - 1, "worker": None, "started_at": None}
+    changes = _again(run.not_before) | {"claims": run.claims - 1, "attempts": 0, "worker": None, "started_at": None}
     return _change_own(tx, run, **changes)
 
 
@@ -96,6 +106,11 @@ def hold_place(tx: Transaction, run: Run, lease: timedelta) -> bool:
 
 def heartbeat(tx: Transaction, run: Run, progress: Progress, lease: timedelta) -> bool:
     return _change(tx, run, lease_until=tx.now + lease, rows=progress.rows, log=_lines(progress))
+
+
+def extend_lease(tx: Transaction, run: Run, lease: timedelta) -> bool:
+    """A heartbeat for a run of a bundle. It leaves the run as it was claimed."""
+    return bool(tx.execute(_FENCED, {"run": run.id, "claim": run.claims, "lease_until": tx.now + lease}).rowcount)
 
 
 def succeed(tx: Transaction, run: Run, progress: Progress, made: Sequence[File], details: Mapping[str, Any]) -> None:
@@ -171,6 +186,9 @@ def cancel(tx: Transaction, ids: Collection[int], reason: str) -> int:
     for run in found:
         if not _end_attempt(tx, run, _last_heard(run), "cancelled", reason, _over(tx, State.CANCELLED)):
             tx.execute(update(runs).where(runs.c.id == run.id), _over(tx, State.CANCELLED) | {"error": reason})
+    for run in found:
+        if run.state == State.RUNNING and run.attempts:
+            _leave_place_to_bundle(tx, run)
     return len(found)
 
 
@@ -198,6 +216,14 @@ def resolve(tx: Transaction, ids: Collection[int]) -> list[int]:
 @lru_cache(maxsize=8)
 def _take_next(caps: tuple[tuple[str, int], ...]) -> Executable:
     return _TAKE.where(runs.c.id == next_due(dict(caps)))
+
+
+def _leave_place_to_bundle(tx: Transaction, first: Run) -> None:
+    """The runs that were claimed behind a cancelled one go on, so the last of them takes its place at the source."""
+    behind = select(runs.c.id).where(IS_LEASED, IS_AHEAD).filter_by(worker=first.worker, started_at=first.started_at)
+    last = behind.order_by(runs.c.not_before.desc(), runs.c.id.desc()).limit(1).with_for_update(skip_locked=True)
+    if heir := tx.execute(last).scalar():
+        tx.execute(update(runs).where(runs.c.id == heir), {"attempts": 1})
 
 
 def _lease(tx: Transaction, worker: str | None, lease: timedelta) -> dict[str, Any]:

@@ -47,8 +47,9 @@ class Bucket:
                     upload.discard()
                 raise
 
-    def sync(self, keys: Sequence[str]) -> None:
+    def sync(self, keys: Sequence[str]) -> set[str]:
         """An object lasts from the moment that it has been put."""
+        return set()
 
     def write_note(self, name: str, content: bytes) -> None:
         self.put(name, io.BytesIO(content), "application/json")

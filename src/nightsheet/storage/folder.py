@@ -55,20 +55,23 @@ class Folder:
         draft.flush()
         self._part(key).replace(self.root / key)
 
-    def sync(self, keys: Sequence[str]) -> None:
+    def sync(self, keys: Sequence[str]) -> set[str]:
         """Several files are synced at the same time, since the disk can then serve them with one flush."""
         if len(keys) == 1:
-            self._sync_file(keys[0])
+            found = [self._sync_file(keys[0])]
         else:
             with ThreadPoolExecutor(_SYNCS_AT_ONCE, "sync") as pool:
-                list(pool.map(self._sync_file, keys))
+                found = list(pool.map(self._sync_file, keys))
         _sync(self.root)  # a tenant's folder may be new
+        return {key for key, is_there in zip(keys, found, strict=True) if not is_there}
 
-    def _sync_file(self, key: str) -> None:
+    def _sync_file(self, key: str) -> bool:
         path = self.root / key
-        with suppress(FileNotFoundError):  # its run was cancelled, and it has been swept away
+        with suppress(FileNotFoundError):
             _sync(path)
             _sync(path.parent)
+            return True
+        return False
 
     def write_note(self, name: str, content: bytes) -> None:
         own_name = f"{name}.{uuid.uuid4().hex}"  # other processes may be writing it too

@@ -75,10 +75,13 @@ class Store:
         self._place.put(draft.key, draft.file, media_type)
         return stored
 
-    def sync(self, *keys: str) -> None:
-        """Make published files outlast a power cut. The ledger may name them only after this."""
+    def sync(self, *keys: str) -> set[str]:
+        """Make published files outlast a power cut. The ledger may name them only after this.
+
+        Returns the keys of any that have been removed meanwhile.
+        """
         with self._being("written"):
-            self._place.sync(keys)
+            return self._place.sync(keys)
 
     @contextmanager
     def open(self, stored: Stored) -> Iterator[BinaryIO]:

@@ -112,15 +112,15 @@ class Workspace:
         settings, stamp = self.settings, _stamp(self.root / "tenants")
         cached = self._cache.get("tenants")
         has_query = any(path.lower().endswith(".sql") for path, *_ in stamp)
+        is_stale = False
         if cached and has_query:
             is_outage = not cached.value.complete and any(problem.transient for problem in cached.value.problems)
-            is_good = not is_outage and time.monotonic() - cached.read_at < max_age.total_seconds()
-            if not is_good:
-                self._cache.pop("tenants", None)
+            is_stale = is_outage or time.monotonic() - cached.read_at >= max_age.total_seconds()
         return self._cached(
             "tenants",
             (stamp, settings),
             lambda: refuse_sharing(load_registry(self.root, self._query_tenants), settings),
+            is_stale,
         )
 
     def while_unchanged(self, key: str, make: Callable[[], T]) -> T:
@@ -177,9 +177,10 @@ class Workspace:
 
         return self._cached(f"{kind} {name}", _stamp(folder), load_known)
 
-    def _cached(self, key: str, stamp: object, load: Callable[[], T]) -> T:
+    def _cached(self, key: str, stamp: object, load: Callable[[], T], is_stale: bool = False) -> T:
+        """While a value is loaded anew, other threads can still have the old one."""
         cached = self._cache.get(key)
-        if cached is None or cached.stamp != stamp:
+        if is_stale or cached is None or cached.stamp != stamp:
             read_at = time.monotonic()
             cached = self._cache[key] = _Cached(stamp, load(), read_at)
         return cast(T, cached.value)

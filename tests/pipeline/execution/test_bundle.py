@@ -168,6 +168,54 @@ def test_a_cancelled_run_leaves_no_file_and_the_rest_of_its_bundle_stands(shop):
     assert shop.files() == {run.file for run in shop.runs(state="succeeded")}
 
 
+def test_the_place_stays_taken_when_the_first_runs_of_a_bundle_are_cancelled(shop, before_attempt):
+    runs = claim_night(shop)
+    for run in (runs[0], runs[3]):
+        shop.cli("runs", "cancel", run.id)
+        assert claim_next(shop.deployment) is None
+    before_attempt[runs[1].tenant] = lambda: NightsheetError("bad SQL")
+    carry_out(shop, runs)
+    assert states(shop, runs)[1:3] == [("failed", 1, 1), UNTOUCHED]
+    assert claim_next(shop.deployment)
+
+
+def test_every_run_keeps_its_lease_while_the_disk_is_slow(shop, monkeypatch):
+    shop.configure(scheduler__lease="1s")
+    runs, sync = claim_night(shop, 2), shop.deployment.store.sync
+
+    def slow_sync(*keys):
+        wait_for(lambda: all(run.lease_until > runs[0].lease_until for run in shop.runs(state="running")), "renewals")
+        reap(shop)  # a crash at this point still charges neither
+        return sync(*keys)
+
+    monkeypatch.setattr(shop.deployment.store, "sync", slow_sync)
+    carry_out(shop, runs)
+    assert states(shop, runs) == [("pending", 1, 0)] * 2
+
+
+def test_a_run_whose_file_has_vanished_is_not_issued(shop, before_attempt):
+    runs = claim_night(shop, 2)
+    before_attempt[runs[1].tenant] = lambda: (shop.root / "var/files" / shop.files().pop()).unlink()
+    carry_out(shop, runs)
+    assert states(shop, runs) == [("pending", 1, 1), DONE]
+
+
+def test_a_list_of_tenants_that_is_being_read_again_keeps_no_commit_waiting(shop, monkeypatch):
+    (shop.root / "tenants/list.csv").unlink()
+    shop.write("tenants/list.sql", "select distinct tenant_id as id from orders")
+    workspace, meanwhile = shop.deployment.workspace, []
+    old, query = workspace.registry(), workspace._query_tenants
+
+    def while_a_commit_asks(*given):
+        monkeypatch.setattr(workspace, "_query_tenants", query)
+        meanwhile.append(workspace.registry(timedelta.max))
+        return query(*given)
+
+    monkeypatch.setattr(workspace, "_query_tenants", while_a_commit_asks)
+    assert workspace.registry(timedelta()) is not old
+    assert meanwhile[0] is old
+
+
 def test_a_failure_ends_the_bundle_and_costs_the_others_nothing(shop, before_attempt):
     runs = claim_night(shop)
     before_attempt[runs[1].tenant] = lambda: NightsheetError("bad SQL")
@@ -236,17 +284,23 @@ def test_a_bundle_whose_commit_gets_no_answer_is_recorded_once_and_strands_no_ru
     assert shop.files() == {run.file for run in shop.runs()}
 
 
-def test_a_run_that_cannot_be_recorded_does_not_take_its_bundle_with_it(shop, monkeypatch):
+@pytest.mark.parametrize("faulty", [0, 1])
+def test_a_run_that_cannot_be_recorded_does_not_take_its_bundle_with_it(shop, before_attempt, monkeypatch, faulty):
     runs, record = claim_night(shop), commit.record_built
 
     def failing_for_one(tx, book, run, *rest):
-        assert run.id != runs[1].id
+        assert run.id != runs[faulty].id
         return record(tx, book, run, *rest)
 
+    def take_long():
+        monkeypatch.setattr(bundle, "LONGEST_SECONDS", 0)
+        wait_for(lambda: shop.sent, "the other workers to be woken")
+
     monkeypatch.setattr(commit, "record_built", failing_for_one)
+    before_attempt[runs[2].tenant] = take_long
     carry_out(shop, runs)
-    reap(shop)
-    assert states(shop, runs) == [DONE, ("pending", 1, 0), DONE, DONE]
+    assert [state for state, _, _ in states(shop, runs)].index("running") == faulty
+    assert states(shop, [runs[1 - faulty], *runs[2:]]) == [DONE, DONE, UNTOUCHED]
 
 
 @pytest.mark.parametrize("ledger_url", ["postgresql"], indirect=True)
@@ -259,6 +313,19 @@ def test_a_bundles_commit_cannot_deadlock_with_a_command_that_locks_several_runs
         wait_for(lambda: len(shop.runs(state="succeeded")) == 2, "the runs that are not locked")
         tx.connection.exec_driver_sql(lock(runs[0]))
     assert states(shop, runs) == [DONE] * 4
+
+
+@pytest.mark.parametrize("ledger_url", ["postgresql"], indirect=True)
+def test_nor_can_its_putting_back_of_runs(shop, before_attempt):
+    runs = claim_night(shop)
+    before_attempt[runs[1].tenant] = lambda: NightsheetError("bad SQL")
+    with ThreadPoolExecutor() as pool, shop.deployment.ledger.write() as tx:
+        lock = "select from runs where id = {0.id} for update nowait".format
+        tx.connection.exec_driver_sql(lock(runs[3]))
+        pool.submit(carry_out, shop, runs)
+        wait_for(lambda: states(shop, runs)[2] == UNTOUCHED, "the run that is not locked")
+        tx.connection.exec_driver_sql(lock(runs[0]))
+    assert states(shop, runs) == [DONE, ("failed", 1, 1), UNTOUCHED, UNTOUCHED]
 
 
 def test_every_file_and_its_folders_are_on_the_disk_before_the_ledger_names_it(shop, monkeypatch):

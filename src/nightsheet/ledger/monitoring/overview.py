@@ -10,8 +10,17 @@ from nightsheet.ledger.database import Transaction
 from nightsheet.ledger.history import in_chunks
 from nightsheet.ledger.monitoring.counts import NIGHT
 from nightsheet.ledger.queue import IS_PAUSED
-from nightsheet.ledger.run import Priority, Run
-from nightsheet.ledger.schema import DELIVERY_IS_OWED, IS_AT_WORK, IS_HELD, IS_OPEN, IS_PENDING, deliveries, runs
+from nightsheet.ledger.run import Priority, Run, State
+from nightsheet.ledger.schema import (
+    DELIVERY_IS_OWED,
+    IS_AT_WORK,
+    IS_HELD,
+    IS_LEASED,
+    IS_OPEN,
+    IS_PENDING,
+    deliveries,
+    runs,
+)
 
 
 class Spans(NamedTuple):
@@ -75,7 +84,7 @@ def last_times(tx: Transaction, ids: Sequence[int]) -> dict[int, float | None]:
 
 def in_line(tx: Transaction, most: int) -> list[Run]:
     """The running runs, followed by the pending ones in the order in which they will start."""
-    running = select(runs).where(IS_AT_WORK).order_by(runs.c.started_at)
+    running = select(runs).where(IS_LEASED, runs.c.state == State.RUNNING).order_by(runs.c.started_at, runs.c.id)
     pending = select(runs).where(IS_PENDING).order_by(runs.c.priority, runs.c.not_before, runs.c.id)
     return [Run.from_row(row) for query in (running, pending) for row in tx.execute(query.limit(most))][:most]
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
+from nightsheet.errors import TransientError
 from nightsheet.ledger.run import Progress, Run
 from nightsheet.logs import carrying_on
 from nightsheet.pipeline.deployment import Deployment
@@ -59,8 +60,8 @@ class Bundle:
         """
         deployment, run = self._deployment, self._start_next()
         while True:
-            scheduler, stand_alone = deployment.workspace.settings.scheduler, partial(self._stand_alone_if_slow, run)
-            with LeaseKeeper(deployment.ledger, scheduler, run, self._should_stop, on_rows, stand_alone) as keeper:
+            scheduler, look = deployment.workspace.settings.scheduler, partial(self._look, run)
+            with LeaseKeeper(deployment.ledger, scheduler, run, self._should_stop, on_rows, look) as keeper:
                 outcome = attempt(deployment, run, keeper, only_format)
                 is_exit = isinstance(outcome, SystemExit | KeyboardInterrupt)
                 is_usual = isinstance(outcome, Built | SkippedError) and not keeper.holds_places
@@ -93,15 +94,15 @@ class Bundle:
     def _sync_files(self) -> None:
         """If the disk reports an error, none of the files can be trusted."""
         built = {at: ended.outcome for at, ended in enumerate(self._ended) if isinstance(ended.outcome, Built)}
-        if not built:
-            return
-        started = time.perf_counter()
+        keys = {file.key: at for at, one in built.items() for file in one.files if file.key}
+        started, errors = time.perf_counter(), dict[int, Exception]()
         try:
-            self._deployment.store.sync(*(file.key for one in built.values() for file in one.files if file.key))
+            for key in self._deployment.store.sync(*keys) if keys else ():
+                errors[keys[key]] = TransientError("its file was removed from the store before it could be recorded")
         except StoreUnavailableError as error:
-            for at in built:
-                self._ended[at] = replace(self._ended[at], outcome=error)
-        for at in built:
+            errors = dict.fromkeys(built, error)
+        for at, outcome in built.items():
+            self._ended[at] = replace(self._ended[at], outcome=errors.get(at, outcome))
             self._ended[at].progress.store_seconds += (time.perf_counter() - started) / len(built)
 
     def _commit(self, most_next: int) -> list[Run]:
@@ -111,10 +112,18 @@ class Bundle:
         self._wake_others(commit, following)
         return following
 
-    def _stand_alone_if_slow(self, run: Run, progress: Progress) -> None:
-        """Called on the supervisors' thread. No run waits for a slow one, which takes over the place at the source."""
-        with self._lock:
-            if run is self._current and (self._ended or self._unstarted) and self._seconds() >= LONGEST_SECONDS:
+    def _look(self, run: Run, progress: Progress) -> list[Run]:
+        """Called on the supervisors' thread, whose heartbeats must not wait for the disk. Gives the other runs."""
+        held = [*(ended.run for ended in self._ended.copy()), *self._unstarted.copy()]
+        others = [other for other in held if other.id != run.id]
+        if others and run is self._current and self._seconds() >= LONGEST_SECONDS and not self._lock.locked():
+            threading.Thread(target=self._stand_alone, args=(run, progress), daemon=True).start()
+        return others
+
+    def _stand_alone(self, run: Run, progress: Progress) -> None:
+        """No run waits for a slow one, which takes over the place at the source."""
+        with carrying_on("breaking up a bundle"), self._lock:
+            if run is self._current and (self._ended or self._unstarted):
                 self._sync_files()
                 commit = Commit(self._deployment, self._ended, self._unstarted, 0, (run, progress), self._orphans)
                 commit.write()

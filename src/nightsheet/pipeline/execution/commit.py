@@ -52,18 +52,31 @@ class Commit:
 
     def write(self) -> None:
         """Record all the outcomes together, or else one by one, so that one run's trouble holds up no other."""
-        if len(self.ended) > 1:
-            with suppress(Exception):
-                self._write(self.ended, is_last=True)
-                return
-        while len(self.ended) > 1:
-            try:
-                self._write(self.ended[1:2], is_last=False)
-            except LedgerUnavailableError:
+        try:
+            self._write(self.ended, self.unstarted, is_last=True)
+        except Exception:
+            if len(self.ended) + len(self.unstarted) + bool(self.going_on) == 1:
                 raise
-            except Exception:  # its lease will run out
-                log.exception("it could not be recorded", extra=self.ended.pop(1).run.log_fields)
-        self._write(self.ended, is_last=True)
+            self._write_one_by_one()
+
+    def _write_one_by_one(self) -> None:
+        for run in self.unstarted:
+            self._write([], [run], is_last=False)
+        while len(self.ended) > 1:
+            self._write_one(self.ended[1], is_last=False)
+        if not (self.ended and self._write_one(self.ended[0], is_last=True)):
+            self._write([], [], is_last=True)
+
+    def _write_one(self, ended: Ended, is_last: bool) -> bool:
+        try:
+            self._write([ended], [], is_last)
+        except LedgerUnavailableError:
+            raise
+        except Exception:  # its lease will run out
+            log.exception("it could not be recorded", extra=ended.run.log_fields)
+            self.ended.remove(ended)
+            return False
+        return True
 
     def _write_patiently(self, should_stop: Callable[[], bool]) -> None:
         """Wait out a short outage of the ledger, so that the work is not lost."""
@@ -77,13 +90,16 @@ class Commit:
                     raise
                 time.sleep(RETRY_SECONDS)
 
-    def _write(self, ended: Sequence[Ended], is_last: bool) -> None:
+    def _write(self, ended: Sequence[Ended], unstarted: Sequence[Run], is_last: bool) -> None:
+        going_on = [self.going_on[0]] if self.going_on and is_last else []
         book = AddressBook(self.deployment.workspace)
         with self.deployment.ledger.write(by_index=True) as tx:
-            periods = releases.lock_periods(tx, [one.run for one in ended])
-            recorded = [self._record(tx, book, one, runs) for one, runs in zip(ended, periods, strict=True)]
+            periods = releases.lock_periods(tx, [*(one.run for one in ended), *unstarted, *going_on])
+            recorded = [self._record(tx, book, one, runs) for one, runs in zip(ended, periods, strict=False)]
             refused = [one for one, outcome in zip(ended, recorded, strict=True) if outcome is not one.outcome]
             orphans = [key for one in refused for key in _orphans_of(tx, one)]
+            for run in unstarted:
+                transitions.put_back(tx, run)
             if is_last:
                 self._pass_place_on(tx, may_claim=not (orphans or self.orphans))
         self.orphans += orphans
@@ -105,8 +121,6 @@ class Commit:
     def _pass_place_on(self, tx: Transaction, may_claim: bool) -> None:
         settings = self.deployment.workspace.settings
         lease = settings.scheduler.lease
-        for run in self.unstarted:
-            transitions.put_back(tx, run)
         if self.going_on:
             transitions.heartbeat(tx, *self.going_on, lease)
         # An earlier try whose answer was lost may have claimed them.

@@ -1,7 +1,7 @@
 """Renews an attempt's lease while it works, and interrupts it if its run was cancelled or taken away."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from nightsheet.config.settings import Scheduler
 from nightsheet.ledger import transitions
@@ -28,12 +28,12 @@ class LeaseKeeper(Supervisor):
         run: Run,
         should_stop: Callable[[], bool],
         on_rows: Callable[[int], None] | None,
-        while_going_on: Callable[[Progress], None] = lambda _: None,
+        companions: Callable[[Progress], Sequence[Run]] = lambda _: (),
     ) -> None:
-        """`while_going_on` is called at each look, ahead of any heartbeat, until the attempt is interrupted."""
+        """`companions` gives the other runs that the worker holds. It is asked at each look, and must not wait."""
         super().__init__(scheduler.time_limit, should_stop)
         self._ledger, self._lease, self._run, self._on_rows = ledger, scheduler.lease, run, on_rows
-        self._while_going_on = while_going_on
+        self._companions = companions
         self._interval = min(scheduler.lease.total_seconds() / 4, MAX_HEARTBEAT_SECONDS)
         self._next_heartbeat = self._started + self._interval
 
@@ -49,9 +49,17 @@ class LeaseKeeper(Supervisor):
     def _reason_to_stop(self) -> Exception | None:
         if reason := super()._reason_to_stop():
             return reason
-        self._while_going_on(self.progress)
+        companions = self._companions(self.progress)
         if time.monotonic() < self._next_heartbeat:
             return None
         self._next_heartbeat = time.monotonic() + self._interval
-        with self._ledger.write() as tx:
-            return None if transitions.heartbeat(tx, self._run, self.progress, self._lease) else LeaseLostError()
+        if companions:
+            *_, is_held = map(self._extend_lease, [*companions, self._run])
+        else:
+            with self._ledger.write() as tx:
+                is_held = transitions.heartbeat(tx, self._run, self.progress, self._lease)
+        return None if is_held else LeaseLostError()
+
+    def _extend_lease(self, run: Run) -> bool:
+        with self._ledger.write() as tx:  # one for each run, so that it holds no lock while it waits for another
+            return transitions.extend_lease(tx, run, self._lease)
