@@ -17,6 +17,8 @@ class Audit:
     repeats: int
     """Mails that came again under the same Message-ID, which at-least-once delivery allows."""
     peak: int
+    lost_in_bundles: int
+    """The runs whose lease ran out while they were in a bundle, and that were then made again."""
     poisoned: dict
     broken: dict
     """Each promise that was broken, with the tenants, runs or files concerned."""
@@ -31,6 +33,8 @@ def audit(operator, mail, poisoned, thrown):
         commits = "select run_id from state_log where state = 'succeeded' group by 1 having count(*) > 1"
         issues = "select run_id from audit where action = 'issue' group by 1 having count(*) > 1"
         twice = ledger.execute(f"{commits} union all {issues}").fetchall()
+        together = "select count(*) runs from attempts where outcome = 'lost' group by worker, started_at"
+        [(lost_in_bundles,)] = ledger.execute(f"select coalesce(sum(runs), 0) from ({together}) lost where runs > 1")
         (peak,) = ledger.execute("select max(running) from state_log").fetchone()
     message_ids, received = defaultdict(set), set()
     for (address,), message in mail.mails:
@@ -61,6 +65,7 @@ def audit(operator, mail, poisoned, thrown):
         mails=distinct,
         repeats=len(mail.mails) - distinct,
         peak=peak,
+        lost_in_bundles=int(lost_in_bundles),
         poisoned={run.tenant: (run.state, run.attempts) for run in shop.runs() if run.tenant in poisoned},
         broken={promise: found for promise, found in broken.items() if found},
     )

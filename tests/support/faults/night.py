@@ -197,7 +197,8 @@ def _no_state(_, names):
     return [name for name in names if name in ("var", "processes.log")]
 
 
-def survive_night(folder, tenants, faults, seed):
+def survive_night(folder, tenants, faults, seed, is_quick=False):
+    """In a quick night, runs go in bundles, and one in a hundred is slow enough to break its bundle up."""
     ids = [*POISONED, *(f"t{number}" for number in range(tenants))]
     with Postgres() as postgres, Redis() as redis, MailServer() as mail:
         ledger_url, root = postgres.new_database(), folder / "workspace"
@@ -205,7 +206,7 @@ def survive_night(folder, tenants, faults, seed):
         shop.configure(storage_url=str(root / "var/files"), scheduler__attempts=ATTEMPTS)
         shop.configure(scheduler__tick="0.5s", scheduler__lease=f"{LEASE}s", scheduler__retry_delay="0.2s")
         shop.configure(sources__default__max_concurrent=CAP, sources__default__timeout="8s")
-        operator = Operator(shop, ids)
+        operator = Operator(shop, ids, is_quick)
         shop.runs()
         with psycopg.connect(ledger_url) as ledger:
             ledger.execute(STATE_LOG + MOVABLE_CLOCK)

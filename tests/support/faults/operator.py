@@ -13,20 +13,22 @@ from nightsheet.ledger.access.audit import shell_user
 from nightsheet.pipeline.release import approval
 
 SLOW_ORDERS = "select tenant_id, amount from orders, (select pg_sleep(0.3)) as pause order by id"
+MOSTLY_QUICK_ORDERS = SLOW_ORDERS.replace("0.3", "case right(:tenant_id, 2) when '55' then 0.8 else 0 end")
 HOLDING = [{"sql": "select right(:tenant_id, 1) not in ('0', '1', '2')", "message": "it is to be held"}]
 DRAFT_PERIOD = "2020-01-01"
 
 
 class Operator:
-    def __init__(self, shop, ids):
+    def __init__(self, shop, ids, is_quick=False):
         self.shop, self.ids = shop, ids
         self.edits, self.domain, self.moves = itertools.count(1), 0, 0
         self.told_of = {}
         """For each withdrawn run, whether the operator was told that a mail had gone or might have."""
         (shop.root / "tasks/nightly.toml").unlink()
+        gap, sql = ("0s", MOSTLY_QUICK_ORDERS) if is_quick else ("0.05s", SLOW_ORDERS)
         for group in ("odd", "even"):
-            shop.task(group, cron="* * * * * *", gap="0.05s", window="1h", deliver="email", tenants__group=group)
-        shop.report(sql=SLOW_ORDERS, checks=HOLDING)
+            shop.task(group, cron="* * * * * *", gap=gap, window="1h", deliver="email", tenants__group=group)
+        shop.report(sql=sql, checks=HOLDING)
         self._list_tenants()
 
     def _list_tenants(self):
