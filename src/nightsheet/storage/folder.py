@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-_SYNCS_AT_ONCE = 8
+_POOL = ThreadPoolExecutor(8, "sync")  # kept, since starting its threads takes about as long as the syncs
 
 
 def settle(file: BinaryIO, part: Path, path: Path) -> None:
@@ -57,11 +57,7 @@ class Folder:
 
     def sync(self, keys: Sequence[str]) -> set[str]:
         """Several files are synced at the same time, since the disk can then serve them with one flush."""
-        if len(keys) == 1:
-            found = [self._sync_file(keys[0])]
-        else:
-            with ThreadPoolExecutor(_SYNCS_AT_ONCE, "sync") as pool:
-                found = list(pool.map(self._sync_file, keys))
+        found = [self._sync_file(keys[0])] if len(keys) == 1 else list(_POOL.map(self._sync_file, keys))
         _sync(self.root)  # a tenant's folder may be new
         return {key for key, is_there in zip(keys, found, strict=True) if not is_there}
 
