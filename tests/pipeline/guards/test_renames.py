@@ -79,6 +79,26 @@ def test_a_tenant_moved_back_and_forth_between_tasks_gets_each_day_once(shop, ma
     assert {run.state for run in shop.runs()} == {"succeeded"}
 
 
+@pytest.mark.parametrize(("plan", "state"), [("weekly", "succeeded"), ("none", "skipped")])
+def test_a_moved_tenants_run_waits_for_a_broken_task_that_may_be_its_new_one(shop, clock, plan, state):
+    shop.task(deliver="email", gap="0", tenants__plan="daily")
+    shop.task("weekly", deliver="email", tenants__plan="weekly", cron="1 1 * * fri")
+    shop.list_tenants("a,ann@a.test,daily", header="id,emails,plan")
+    clock.shift(timedelta(minutes=61))
+    shop.tick()
+    shop.list_tenants(f"a,ann@a.test,{plan}", header="id,emails,plan")
+    good = (shop.root / "tasks/weekly.toml").read_text()
+    shop.write("tasks/weekly.toml", good + "[oops")
+    shop.work()
+    [run] = shop.runs()
+    assert (run.state, run.attempts) == ("pending", 0)
+    assert "tasks/weekly.toml" in run.error
+    shop.write("tasks/weekly.toml", good)
+    clock.shift(timedelta(minutes=1))
+    shop.work()
+    assert [run.state for run in shop.runs()] == [state]
+
+
 @pytest.mark.parametrize("cron", ["1 1 * * *", "0 6 * * *"])
 def test_two_tasks_send_one_file_to_their_own_destinations(shop, mail, clock, cron):
     shop.configure(copies__archive__url="archive")

@@ -86,14 +86,15 @@ def _tasks(workspace: Workspace, run: Run, tenant: Tenant) -> list[Task]:
     readable, tasks = workspace.readable_tasks(), workspace.tasks_giving(tenant, run.report)
     if run.task and run.task in readable:
         readable[run.task].cron_of(tenant)  # a tenant whose own cron is wrong was planned only so that it fails here
-        if not tasks:
-            raise SkippedError(_NO_LONGER)
-        return tasks
-    try:  # a broken task may be the one whose `ready` applies
+        if tasks:
+            return tasks
+    try:  # a broken task may be the one that the tenant has moved to, or whose `ready` applies
         for name in set(workspace.task_names()).difference(readable):
             workspace.task(name)
     except NightsheetError as error:
         raise NotReadyError(str(error)) from None
+    if run.task in readable:
+        raise SkippedError(_NO_LONGER)
     if run.task and not tasks:
         raise NotReadyError(f'tasks/{run.task}.toml is gone, and no other task gives "{tenant.id}" this report')
     return tasks
