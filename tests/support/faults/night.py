@@ -55,7 +55,7 @@ class Night:
 
     def __init__(self, operator, cluster, postgres, redis, seed):
         self.operator, self.cluster, self.postgres, self.redis = operator, cluster, postgres, redis
-        self.shop, self.hung = operator.shop, []
+        self.shop, self.hung = operator.shop, set()
         self.chance = random.Random(seed)
         self.beats = [cluster.start("beat") for _ in range(3)]
         self.workers = [cluster.worker(2) for _ in range(2)]
@@ -100,7 +100,7 @@ class Night:
         self.redis.start()
 
     def restart_postgres(self):
-        self.thaw_connections()
+        self.end_hung_connections()
         self.postgres.stop()
         time.sleep(1)
         self.postgres.start()
@@ -123,14 +123,17 @@ class Night:
                 return server.execute("select pid from pg_stat_activity where wait_event = 'PgSleep'").fetchone()
 
         with suppress(ProcessLookupError):
-            self.hung += busy() or busy() or ()
-            for pid in self.hung[-1:]:
+            for pid in busy() or busy() or ():
                 os.kill(pid, signal.SIGSTOP)
+                self.hung.add(pid)
 
-    def thaw_connections(self):
+    def end_hung_connections(self):
+        """One that went on would report that its query had timed out, which rightly fails a run for good."""
         while self.hung:
+            pid = self.hung.pop()
             with suppress(ProcessLookupError):
-                os.kill(self.hung.pop(), signal.SIGCONT)
+                os.kill(pid, signal.SIGTERM)
+                os.kill(pid, signal.SIGCONT)
 
     def step_clock(self):
         with psycopg.connect(self.shop.settings["ledger_url"], autocommit=True) as ledger:
@@ -213,7 +216,7 @@ def survive_night(folder, tenants, faults, seed, is_quick=False):
         operator.ask_for_drafts()
         with Cluster(shop) as cluster, ExitStack() as at_the_end:
             night = Night(operator, cluster, postgres, redis, seed)
-            at_the_end.callback(night.thaw_connections)
+            at_the_end.callback(night.end_hung_connections)
             wait_for(lambda: len(shop.runs()) >= len(ids), "the slot to fire")
             thrown = night.throw(faults)
             wait_for(operator.is_done, "the night to end", timeout=120 + tenants)
