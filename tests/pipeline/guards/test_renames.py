@@ -195,3 +195,16 @@ def test_held_files_are_approved_under_their_reports_new_name_before_any_tick(ma
     (mailing.root / "reports/sales.toml").rename(mailing.root / "reports/orders.toml")
     mailing.cli("runs", "approve", "--report", "orders", "--period", period)
     assert len(mail.mails) == 2
+
+
+def test_a_worker_that_still_has_a_reports_old_name_leaves_its_runs_for_one_with_the_new(shop, mail, clock):
+    clock.shift(timedelta(minutes=61))
+    shop.tick()
+    rename(shop, "reports", "sales", "revenue")
+    shop.tick()
+    rename(shop, "reports", "revenue", "sales")  # as on a machine that the deploy has not reached
+    shop.work()
+    assert {(run.report, run.state, run.attempts) for run in shop.runs()} == {("revenue", "pending", 0)}
+    rename(shop, "reports", "sales", "revenue")
+    night_at(shop, clock, "2026-03-02 02:00")
+    assert periods(mail) == ["2026-03-01"]

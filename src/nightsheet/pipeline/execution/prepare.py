@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from nightsheet.errors import NightsheetError, NotReadyError, TransientError
+from nightsheet.errors import NightsheetError, NotFoundError, NotReadyError, TransientError
 from nightsheet.ledger import issued
 from nightsheet.ledger.run import Purpose, Run
 from nightsheet.pipeline.deployment import Deployment
 from nightsheet.pipeline.execution.outcomes import MisplannedError, SkippedError
+from nightsheet.reports.definition import Report
 from nightsheet.reports.request import Request
 from nightsheet.tasks.task import Task
 from nightsheet.tenants.registry import Registry
@@ -34,7 +35,7 @@ def prepare(deployment: Deployment, run: Run, only_format: str | None = None) ->
     """`only_format` takes the place of the report's formats, for a draft that someone wants in that one."""
     workspace, started = deployment.workspace, run.started_at or run.created_at
     registry = workspace.registry(max_age=SQL_LIST_AGE if run.inline else min(started - run.created_at, SQL_LIST_AGE))
-    settings, report = workspace.settings, workspace.report(run.report)
+    settings, report = workspace.settings, _report(workspace, run)
     tenant = registry.owner(run.tenant, report.timezone) if run.tenant == INTERNAL_ID else _tenant(registry, run)
     if not (tenant.active and report.is_for(tenant)):
         raise SkippedError(_NO_LONGER)
@@ -66,6 +67,16 @@ def prepare(deployment: Deployment, run: Run, only_format: str | None = None) ->
         remarks,
         registry.columns,
     )
+
+
+def _report(workspace: Workspace, run: Run) -> Report:
+    """The ledger may know a planned run's report by a new name that a deploy has not yet brought to this machine."""
+    try:
+        return workspace.report(run.report)
+    except NotFoundError as error:
+        if not run.definitions_digest:
+            raise
+        raise NotReadyError(str(error)) from None
 
 
 def _tenant(registry: Registry, run: Run) -> Tenant:
