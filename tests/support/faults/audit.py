@@ -8,11 +8,6 @@ import psycopg
 
 from tests.support.faults.operator import DRAFT_PERIOD
 
-HISTORY = """
-select r.state, r.error, a.outcome, a.error from runs r left join attempts a on a.run_id = r.id
-where r.tenant = %s order by r.id, a.started_at
-"""
-
 
 @dataclass
 class Audit:
@@ -41,8 +36,6 @@ def audit(operator, mail, poisoned, thrown):
         together = "select count(*) runs from attempts where outcome = 'lost' group by worker, started_at"
         [(lost_in_bundles,)] = ledger.execute(f"select coalesce(sum(runs), 0) from ({together}) lost where runs > 1")
         (peak,) = ledger.execute("select max(running) from state_log").fetchone()
-        missing = set(operator.ids).difference(poisoned, (run.tenant for run in nightly))
-        lost = {tenant: ledger.execute(HISTORY, [tenant]).fetchall() for tenant in sorted(missing)}
     message_ids, received = defaultdict(set), set()
     for (address,), message in mail.mails:
         message_ids[address].add(message["Message-ID"])
@@ -51,8 +44,9 @@ def audit(operator, mail, poisoned, thrown):
     issued = {(run.tenant, run.sha256) for run in nightly if run.release == "issued"}
     known_to_have_gone = {(run.tenant, run.sha256) for run in nightly if operator.told_of.get(run.id)}
     expected = {"0": "held", "3": "withdrawn"}
+    lost = set(operator.ids).difference(poisoned, (run.tenant for run in nightly))
     broken = {
-        "lost": lost,
+        "lost": {tenant: _history(shop, tenant) for tenant in sorted(lost)},
         "committed or issued twice": twice
         + [one for one, n in Counter(run.tenant for run in nightly).items() if n > 1],
         "file removed": [(run.id, run.tenant, run.release) for run in built if not run.file],
@@ -76,3 +70,10 @@ def audit(operator, mail, poisoned, thrown):
         poisoned={run.tenant: (run.state, run.attempts) for run in shop.runs() if run.tenant in poisoned},
         broken={promise: found for promise, found in broken.items() if found},
     )
+
+
+def _history(shop, tenant):
+    return [
+        (run.state, run.error, [(attempt.outcome, attempt.error) for attempt in shop.attempts(run)])
+        for run in shop.runs(tenant=tenant)
+    ]
